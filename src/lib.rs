@@ -1,0 +1,3 @@
+//! The `teamstack` command as a library, for the tests and the harness.
+
+pub mod runtime;

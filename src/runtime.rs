@@ -1,0 +1,1 @@
+//! The device libraries that this command carries.
