@@ -9,9 +9,14 @@ pub enum Error {
     InvalidModule(String),
     /// The launch's sizes or arguments are beyond the kernel's or the device's limits.
     InvalidLaunch(String),
-    OutOfMemory { bytes: u64 },
+    OutOfMemory {
+        bytes: u64,
+    },
     /// The range is not inside one allocation.
-    InvalidAddress { address: u64, bytes: u64 },
+    InvalidAddress {
+        address: u64,
+        bytes: u64,
+    },
 }
 
 impl fmt::Display for Error {
@@ -21,7 +26,10 @@ impl fmt::Display for Error {
             Self::InvalidLaunch(why) => write!(f, "cannot launch: {why}"),
             Self::OutOfMemory { bytes } => write!(f, "the device has no room for {bytes} bytes"),
             Self::InvalidAddress { address, bytes } => {
-                write!(f, "{bytes} bytes at {address:#x} are not inside a device allocation")
+                write!(
+                    f,
+                    "{bytes} bytes at {address:#x} are not inside a device allocation"
+                )
             }
         }
     }
@@ -126,7 +134,11 @@ impl fmt::Display for Fault {
         const SHOWN: usize = 12;
         let (team, thread) = (Index(self.team), Index(self.thread));
         write!(f, "{}: {}", self.kind, self.detail)?;
-        write!(f, "\n  kernel {}, team {team}, thread {thread}", self.kernel)?;
+        write!(
+            f,
+            "\n  kernel {}, team {team}, thread {thread}",
+            self.kernel
+        )?;
         for place in self.backtrace.iter().take(SHOWN) {
             write!(f, "\n  in {place}")?;
         }
