@@ -1,0 +1,22 @@
+//! The benchmark runner. `docs/performance.md` gives the method.
+//!
+//! [`suite`] lists what is measured. [`compile`] builds it and [`footprint`] weighs it; [`measure`]
+//! runs it, and needs no compiler. [`results`] holds the figures, [`targets`] judges them, and
+//! [`report`] writes them out.
+
+mod chart;
+pub mod compile;
+pub mod footprint;
+pub mod measure;
+pub mod report;
+pub mod results;
+pub mod suite;
+mod tables;
+pub mod targets;
+
+use std::path::Path;
+
+/// The checkout's `benches/` folder.
+pub fn sources() -> &'static Path {
+    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+}
