@@ -1,0 +1,34 @@
+//! Functions that libomptarget or `cust` needs to find, and the simulator has no use for.
+
+use crate::context::Status;
+use crate::error::Error;
+
+/// Each takes no arguments, which in C's calling convention means that it ignores them.
+macro_rules! unsupported {
+    ($($name:ident)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name() -> Status {
+            Err(Error::Unsupported.because(concat!(stringify!($name), " is not simulated")).into())
+        }
+    )*};
+}
+
+unsupported! {
+    // Virtual memory and peer mappings.
+    cuMemAddressReserve cuMemAddressFree cuMemCreate cuMemRelease cuMemMap cuMemUnmap
+    cuMemSetAccess cuMemGetAllocationGranularity cuMemAdvise cuMemPrefetchAsync
+    cuCtxEnablePeerAccess cuImportExternalMemory cuExternalMemoryGetMappedBuffer
+    cuDestroyExternalMemory
+    // Arrays, textures and surfaces.
+    cuMemAllocPitch cuMemcpy2D_v2 cuMemcpyAtoH_v2 cuMemcpyHtoA_v2 cuArray3DCreate_v2
+    cuArray3DGetDescriptor_v2 cuArrayDestroy cuTexObjectCreate cuTexObjectDestroy
+    cuTexObjectGetResourceDesc cuTexObjectGetResourceViewDesc cuSurfObjectCreate
+    cuSurfObjectDestroy cuSurfObjectGetResourceDesc
+    // Graphs, and compiling PTX.
+    cuGraphCreate cuGraphDestroy cuGraphAddKernelNode cuGraphDebugDotPrint cuGraphGetEdges
+    cuGraphGetNodes cuGraphKernelNodeGetParams cuGraphNodeGetType cuLinkCreate_v2
+    cuLinkAddData_v2 cuLinkComplete cuLinkDestroy
+    // Tuning.
+    cuCtxGetCacheConfig cuCtxSetCacheConfig cuCtxGetSharedMemConfig cuCtxSetSharedMemConfig
+    cuFuncSetCacheConfig cuFuncSetSharedMemConfig cuOccupancyAvailableDynamicSMemPerBlock
+}

@@ -1,0 +1,137 @@
+//! Signals: counters that the host and the queues wait on.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering::SeqCst};
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+
+use super::{Code, Status, queues};
+use crate::ffi::{Handle, Handles, Out};
+use crate::machine::{self, Job, Work};
+
+pub static SIGNALS: Handles<Signal> = Handles::new();
+
+#[derive(Default)]
+pub struct Signal {
+    value: AtomicI64,
+    /// The timestamps at which the last packet that completed it began and ended.
+    pub span: Mutex<[u64; 2]>,
+}
+
+impl Signal {
+    pub fn get(handle: Handle) -> Result<Arc<Self>, Code> {
+        SIGNALS.get(handle).map_err(|_| Code::INVALID_SIGNAL)
+    }
+
+    /// Looks up those of `handles` that are not null.
+    pub fn get_all(handles: &[Handle]) -> Result<Vec<Arc<Self>>, Code> {
+        handles.iter().filter(|&&handle| handle != 0).map(|&handle| Self::get(handle)).collect()
+    }
+
+    /// For the operations that cannot return an error. On real hardware they would crash.
+    fn expect(handle: Handle) -> Arc<Self> {
+        Self::get(handle).unwrap_or_else(|_| {
+            report!("{handle:#x} is not a signal");
+            std::process::abort()
+        })
+    }
+
+    pub fn load(&self) -> i64 {
+        self.value.load(SeqCst)
+    }
+
+    pub fn subtract(&self, amount: i64) {
+        self.value.fetch_sub(amount, SeqCst);
+        machine::wake_waiters();
+    }
+
+    /// Whether its value meets an `hsa_signal_condition_t`.
+    fn meets(&self, condition: u32, operand: i64) -> bool {
+        let value = self.load();
+        match condition {
+            0 /* EQ */ => value == operand,
+            1 /* NE */ => value != operand,
+            2 /* LT */ => value < operand,
+            _ /* GTE */ => value >= operand,
+        }
+    }
+}
+
+fn create(value: i64, signal: Out<Handle>) -> Status {
+    Ok(signal.set(SIGNALS.insert(Signal { value: value.into(), ..Signal::default() }))?)
+}
+
+fn store(handle: Handle, value: i64) {
+    Signal::expect(handle).value.store(value, SeqCst);
+    queues::ring(handle);
+    machine::wake_waiters();
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hsa_signal_create(value: i64, _count: u32, _consumers: usize, signal: Out<Handle>) -> Status {
+    create(value, signal)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hsa_amd_signal_create(value: i64, _count: u32, _consumers: usize, _attributes: u64, signal: Out<Handle>) -> Status {
+    create(value, signal)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hsa_signal_destroy(signal: Handle) -> Status {
+    SIGNALS.remove(signal).map(drop).map_err(|_| Code::INVALID_SIGNAL)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hsa_signal_store_relaxed(signal: Handle, value: i64) {
+    store(signal, value);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hsa_signal_store_screlease(signal: Handle, value: i64) {
+    store(signal, value);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hsa_signal_subtract_screlease(signal: Handle, amount: i64) {
+    Signal::expect(signal).subtract(amount);
+}
+
+/// Works for a moment unless the signal is zero, so that a host that polls makes progress.
+#[unsafe(no_mangle)]
+extern "C" fn hsa_signal_load_scacquire(signal: Handle) -> i64 {
+    let signal = Signal::expect(signal);
+    machine::lock().work_until(Some(Instant::now()), |_| signal.load() == 0);
+    signal.load()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hsa_signal_wait_scacquire(signal: Handle, condition: u32, operand: i64, timeout: u64, _how: u32) -> i64 {
+    let signal = Signal::expect(signal);
+    let deadline = Instant::now().checked_add(Duration::from_nanos(timeout));
+    machine::lock().work_until(deadline, |_| signal.meets(condition, operand));
+    signal.load()
+}
+
+/// Says whether to go on watching the signal.
+type Handler = extern "C" fn(i64, usize) -> bool;
+
+fn watch(signal: Arc<Signal>, condition: u32, operand: i64, handler: Handler, data: usize) {
+    let watched = Arc::clone(&signal);
+    machine::lock().submit(Job {
+        gpu: None,
+        ready: Box::new(move || watched.meets(condition, operand)),
+        work: Work::Call(Box::new(move || {
+            if handler(signal.load(), data) {
+                watch(signal, condition, operand, handler, data);
+            }
+        })),
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn hsa_amd_signal_async_handler(signal: Handle, condition: u32, operand: i64, handler: Option<Handler>, data: usize) -> Status {
+    watch(Signal::get(signal)?, condition, operand, handler.ok_or(Code::INVALID_ARGUMENT)?, data);
+    Ok(())
+}

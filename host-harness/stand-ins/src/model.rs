@@ -1,0 +1,108 @@
+//! The GPUs on offer, with the limits in NVIDIA's "CUDA C++ Programming Guide" and AMD's
+//! "GPU hardware specifications".
+
+use teamstack_image::Kernel;
+use teamstack_simulator::{Config, Vendor};
+
+pub const MAX_THREADS: u32 = 1024;
+/// NVIDIA's registers in one multiprocessor, and so for one team.
+pub const REGISTERS: u32 = 64 << 10;
+
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub arch: String,
+    /// NVIDIA's compute capability, or the first two numbers of AMD's gfx version.
+    pub version: (u32, u32),
+    /// Multiprocessors, or compute units.
+    pub units: u32,
+    pub threads_per_unit: u32,
+    pub config: Config,
+}
+
+impl Model {
+    /// The flagship of an architecture such as `sm_90` or `gfx90a:xnack-`.
+    pub fn new(arch: &str) -> Option<Self> {
+        let arch = arch.split(':').next()?;
+        if let Some(version) = capability(arch) {
+            let (units, threads_per_unit, shared_kib) = match version {
+                (..7, _) => return None,
+                (7, 5) => (40, 1024, 64),
+                (7, _) => (80, 2048, 96),
+                (8, 0 | 7) => (108, 2048, 163),
+                (8 | 12.., _) => (84, 1536, 99),
+                (9..=11, _) => (132, 2048, 227),
+            };
+            let config = Config { max_shared_per_team: shared_kib << 10, ..Config::nvidia() };
+            return Some(Self { arch: arch.into(), version, units, threads_per_unit, config });
+        }
+        let digits = arch.strip_prefix("gfx")?;
+        let (major, rest) = digits.split_at_checked(digits.len().checked_sub(2)?)?;
+        let version = (major.parse().ok()?, u32::from_str_radix(rest, 16).ok()? >> 4);
+        let (units, warp_size) = match version {
+            (9, 0) => (110, 64),
+            (9, _) => (304, 64),
+            (10..=12, _) => (96, 32),
+            _ => return None,
+        };
+        let (threads_per_unit, config) = (32 * warp_size, Config::amd(warp_size));
+        Some(Self { arch: arch.into(), version, units, threads_per_unit, config })
+    }
+
+    pub fn name(&self) -> String {
+        format!("Teamstack simulator ({})", self.arch)
+    }
+
+    /// Whether it can run machine code built for `arch`.
+    pub fn runs(&self, arch: &str) -> bool {
+        let (major, minor) = self.version;
+        match (self.config.vendor, capability(arch)) {
+            (Vendor::Nvidia, Some(built)) => built.0 == major && built.1 <= minor,
+            _ => arch == self.arch,
+        }
+    }
+
+    pub fn max_block(&self) -> [u32; 3] {
+        match self.config.vendor {
+            Vendor::Nvidia => [MAX_THREADS, MAX_THREADS, 64],
+            Vendor::Amd => [MAX_THREADS; 3],
+        }
+    }
+
+    pub fn max_grid(&self) -> [u32; 3] {
+        [i32::MAX as u32, u16::MAX.into(), u16::MAX.into()]
+    }
+
+    /// The shared memory that a kernel may use without asking for more.
+    pub fn default_shared(&self) -> u64 {
+        match self.config.vendor {
+            Vendor::Nvidia => 48 << 10,
+            Vendor::Amd => self.config.max_shared_per_team,
+        }
+    }
+
+    /// The largest private stack of one thread.
+    pub fn max_stack(&self) -> u64 {
+        match self.config.vendor {
+            Vendor::Nvidia => 512 << 10,
+            Vendor::Amd => 128 << 10,
+        }
+    }
+
+    /// How many threads of `kernel` one unit has registers for.
+    pub fn threads_with_registers(&self, kernel: &Kernel) -> u32 {
+        match self.config.vendor {
+            // Each of four partitions holds whole warps, which take registers eight at a time.
+            Vendor::Nvidia => {
+                let per_warp = kernel.registers.clamp(1, REGISTERS).next_multiple_of(8) * 32;
+                REGISTERS / 4 / per_warp * 4 * 32
+            }
+            // The back end keeps within the registers of the team size that the kernel declares.
+            Vendor::Amd => self.threads_per_unit,
+        }
+    }
+}
+
+fn capability(arch: &str) -> Option<(u32, u32)> {
+    let number: u32 = arch.strip_prefix("sm_")?.trim_end_matches(['a', 'f']).parse().ok()?;
+    Some((number / 10, number % 10))
+}
