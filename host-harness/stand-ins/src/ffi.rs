@@ -67,7 +67,9 @@ impl Text {
             return Err(Error::InvalidValue);
         }
         // SAFETY: the caller of the export gave a string that outlives the call.
-        unsafe { CStr::from_ptr(self.0) }.to_str().map_err(|_| Error::InvalidValue)
+        unsafe { CStr::from_ptr(self.0) }
+            .to_str()
+            .map_err(|_| Error::InvalidValue)
     }
 }
 
@@ -112,7 +114,11 @@ impl<T> Handles<T> {
     }
 
     pub fn get(&self, handle: Handle) -> Result<Arc<T>> {
-        self.0.lock().get(&handle).cloned().ok_or(Error::InvalidHandle)
+        self.0
+            .lock()
+            .get(&handle)
+            .cloned()
+            .ok_or(Error::InvalidHandle)
     }
 
     pub fn remove(&self, handle: Handle) -> Result<Arc<T>> {
@@ -124,6 +130,11 @@ impl<T> Handles<T> {
     }
 
     pub fn all_where(&self, wanted: impl Fn(&T) -> bool) -> Vec<Arc<T>> {
-        self.0.lock().values().filter(|object| wanted(object)).cloned().collect()
+        self.0
+            .lock()
+            .values()
+            .filter(|object| wanted(object))
+            .cloned()
+            .collect()
     }
 }

@@ -32,12 +32,24 @@ impl Model {
                 (8 | 12.., _) => (84, 1536, 99),
                 (9..=11, _) => (132, 2048, 227),
             };
-            let config = Config { max_shared_per_team: shared_kib << 10, ..Config::nvidia() };
-            return Some(Self { arch: arch.into(), version, units, threads_per_unit, config });
+            let config = Config {
+                max_shared_per_team: shared_kib << 10,
+                ..Config::nvidia()
+            };
+            return Some(Self {
+                arch: arch.into(),
+                version,
+                units,
+                threads_per_unit,
+                config,
+            });
         }
         let digits = arch.strip_prefix("gfx")?;
         let (major, rest) = digits.split_at_checked(digits.len().checked_sub(2)?)?;
-        let version = (major.parse().ok()?, u32::from_str_radix(rest, 16).ok()? >> 4);
+        let version = (
+            major.parse().ok()?,
+            u32::from_str_radix(rest, 16).ok()? >> 4,
+        );
         let (units, warp_size) = match version {
             (9, 0) => (110, 64),
             (9, _) => (304, 64),
@@ -45,7 +57,13 @@ impl Model {
             _ => return None,
         };
         let (threads_per_unit, config) = (32 * warp_size, Config::amd(warp_size));
-        Some(Self { arch: arch.into(), version, units, threads_per_unit, config })
+        Some(Self {
+            arch: arch.into(),
+            version,
+            units,
+            threads_per_unit,
+            config,
+        })
     }
 
     pub fn name(&self) -> String {
@@ -103,6 +121,10 @@ impl Model {
 }
 
 fn capability(arch: &str) -> Option<(u32, u32)> {
-    let number: u32 = arch.strip_prefix("sm_")?.trim_end_matches(['a', 'f']).parse().ok()?;
+    let number: u32 = arch
+        .strip_prefix("sm_")?
+        .trim_end_matches(['a', 'f'])
+        .parse()
+        .ok()?;
     Some((number / 10, number % 10))
 }

@@ -42,12 +42,16 @@ impl GpuId {
 
     /// The GPU that its vendor's driver knows by `ordinal`.
     pub fn find(vendor: Vendor, ordinal: i32) -> Result<Self> {
-        let found = usize::try_from(ordinal).ok().and_then(|nth| Self::all_of(vendor).nth(nth));
+        let found = usize::try_from(ordinal)
+            .ok()
+            .and_then(|nth| Self::all_of(vendor).nth(nth));
         found.ok_or(Error::InvalidDevice)
     }
 
     pub fn ordinal(self) -> i32 {
-        Self::all_of(self.model().config.vendor).take_while(|&gpu| gpu != self).count() as i32
+        Self::all_of(self.model().config.vendor)
+            .take_while(|&gpu| gpu != self)
+            .count() as i32
     }
 
     pub fn model(self) -> &'static Model {
@@ -58,25 +62,49 @@ impl GpuId {
 fn read() -> std::result::Result<Settings, String> {
     const MAX_DEVICES: usize = 64;
     let seed = setting("SEED", "a whole number", |text| text.parse().ok())?;
-    let races = setting("RACES", "0 or 1", |text| ["0", "1"].iter().position(|&is| is == text))?;
-    let copies = setting("DEVICES", &format!("a number from 1 to {MAX_DEVICES}"), |text| {
-        text.parse().ok().filter(|count| (1..=MAX_DEVICES).contains(count))
+    let races = setting("RACES", "0 or 1", |text| {
+        ["0", "1"].iter().position(|&is| is == text)
     })?;
+    let copies = setting(
+        "DEVICES",
+        &format!("a number from 1 to {MAX_DEVICES}"),
+        |text| {
+            text.parse()
+                .ok()
+                .filter(|count| (1..=MAX_DEVICES).contains(count))
+        },
+    )?;
     let parse_list = |text: &str| text.split(',').map(Model::new).collect::<Option<Vec<_>>>();
-    let kinds = setting("ARCH", "a list such as sm_90,gfx90a, from sm_70 and gfx900 on", parse_list)?;
+    let kinds = setting(
+        "ARCH",
+        "a list such as sm_90,gfx90a, from sm_70 and gfx900 on",
+        parse_list,
+    )?;
     let stats = setting("STATS", "a path in UTF-8", |text| {
-        Some(PathBuf::from(text.replace("%p", &std::process::id().to_string())))
+        Some(PathBuf::from(
+            text.replace("%p", &std::process::id().to_string()),
+        ))
     })?;
-    let bitcode = setting("BITCODE", "paths in UTF-8", |text| Some(env::split_paths(text).collect()))?;
+    let bitcode = setting("BITCODE", "paths in UTF-8", |text| {
+        Some(env::split_paths(text).collect())
+    })?;
 
     let mut models = Vec::new();
-    for mut model in kinds.or_else(|| parse_list("sm_90,gfx90a")).into_iter().flatten() {
+    for mut model in kinds
+        .or_else(|| parse_list("sm_90,gfx90a"))
+        .into_iter()
+        .flatten()
+    {
         model.config.seed = seed;
         model.config.races = races == Some(1);
         model.config.count_memory = stats.is_some();
         models.extend(std::iter::repeat_n(model, copies.unwrap_or(1)));
     }
-    Ok(Settings { models, stats, bitcode: bitcode.unwrap_or_default() })
+    Ok(Settings {
+        models,
+        stats,
+        bitcode: bitcode.unwrap_or_default(),
+    })
 }
 
 /// A variable's value, or `None` if it is unset or empty.
@@ -88,5 +116,7 @@ fn setting<T>(
     let name = format!("TEAMSTACK_SIM_{name}");
     let value = env::var_os(&name).filter(|value| !value.is_empty());
     let refuse = |value| format!("{name} is {value:?}, and must be {expected}");
-    value.map(|value| value.to_str().and_then(parse).ok_or_else(|| refuse(value))).transpose()
+    value
+        .map(|value| value.to_str().and_then(parse).ok_or_else(|| refuse(value)))
+        .transpose()
 }

@@ -17,7 +17,10 @@ pub struct StatsFile {
 
 impl StatsFile {
     pub fn create(path: &Path) -> io::Result<Self> {
-        let created = Self { file: File::create(path)?, stats: Stats::default() };
+        let created = Self {
+            file: File::create(path)?,
+            stats: Stats::default(),
+        };
         created.write()?;
         Ok(created)
     }
@@ -30,12 +33,20 @@ impl StatsFile {
 
     fn write(&self) -> io::Result<()> {
         fn object(counts: &Counts) -> Map<String, Value> {
-            counts.fields().map(|(name, count)| (name.into(), count.into())).collect()
+            counts
+                .fields()
+                .map(|(name, count)| (name.into(), count.into()))
+                .collect()
         }
-        let kernels = self.stats.kernels.iter().map(|(name, counts)| (name.clone(), object(counts)));
+        let kernels = self
+            .stats
+            .kernels
+            .iter()
+            .map(|(name, counts)| (name.clone(), object(counts)));
         let mut all = object(&self.stats.total);
         all.insert("kernels".into(), kernels.collect());
         // Counts only grow, so each version covers the last.
-        self.file.write_all_at(format!("{:#}\n", Value::Object(all)).as_bytes(), 0)
+        self.file
+            .write_all_at(format!("{:#}\n", Value::Object(all)).as_bytes(), 0)
     }
 }

@@ -19,7 +19,9 @@ pub fn init(vendor: Vendor, flags: u32) -> Result {
         return Err(Error::InvalidValue);
     }
     drop(machine::lock());
-    GpuId::find(vendor, 0).map(drop).map_err(|_| Error::NoDevice)
+    GpuId::find(vendor, 0)
+        .map(drop)
+        .map_err(|_| Error::NoDevice)
 }
 
 /// Finishes the GPU's work if it can, then destroys all that it holds.
@@ -49,7 +51,10 @@ pub fn free(gpu: GpuId, address: u64) -> Result {
 /// The GPU's free and total bytes.
 pub fn memory_info(gpu: GpuId) -> Result<(u64, u64)> {
     let total = gpu.model().config.memory;
-    Ok((total.saturating_sub(machine::lock().gpu(gpu)?.device.memory_in_use()), total))
+    Ok((
+        total.saturating_sub(machine::lock().gpu(gpu)?.device.memory_in_use()),
+        total,
+    ))
 }
 
 const STACK_SIZE: u32 = 0;
@@ -74,7 +79,10 @@ pub fn set_limit(gpu: GpuId, limit: u32, bytes: u64) -> Result {
     let mut reserved = bytes;
     if limit == STACK_SIZE {
         if bytes > model.max_stack() {
-            let why = format!("a thread can have {} bytes of stack, not {bytes}", model.max_stack());
+            let why = format!(
+                "a thread can have {} bytes of stack, not {bytes}",
+                model.max_stack()
+            );
             return Err(Error::InvalidValue.because(why));
         }
         // The driver sets a stack aside for every thread that the GPU can hold.

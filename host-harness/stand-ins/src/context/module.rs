@@ -29,7 +29,8 @@ pub fn load(gpu: GpuId, image: &[u8]) -> Result<Handle> {
     let mut machine = machine::lock();
     machine.flush(gpu);
     let module = machine.load(gpu, image)?;
-    let register = |(name, function): (&String, _)| (name.clone(), FUNCTIONS.insert(Arc::clone(function)));
+    let register =
+        |(name, function): (&String, _)| (name.clone(), FUNCTIONS.insert(Arc::clone(function)));
     let functions = module.functions.iter().map(register).collect();
     Ok(MODULES.insert(Loaded { module, functions }))
 }
@@ -40,23 +41,40 @@ pub fn load_at(gpu: GpuId, address: usize) -> Result<Handle> {
 
 pub fn load_file(gpu: GpuId, path: &str) -> Result<Handle> {
     let image = std::fs::read(path);
-    load(gpu, &image.map_err(|error| Error::NotFound.because(format!("{path}: {error}")))?)
+    load(
+        gpu,
+        &image.map_err(|error| Error::NotFound.because(format!("{path}: {error}")))?,
+    )
 }
 
 pub fn unload(module: Handle) -> Result {
     let loaded = MODULES.remove(module)?;
-    loaded.functions.values().try_for_each(|&function| FUNCTIONS.remove(function).map(drop))?;
+    loaded
+        .functions
+        .values()
+        .try_for_each(|&function| FUNCTIONS.remove(function).map(drop))?;
     let mut machine = machine::lock();
     machine.drain(loaded.module.gpu)?;
     machine.unload(&loaded.module)
 }
 
 pub fn function(module: Handle, name: &str) -> Result<Handle> {
-    MODULES.get(module)?.functions.get(name).copied().ok_or(Error::NotFound)
+    MODULES
+        .get(module)?
+        .functions
+        .get(name)
+        .copied()
+        .ok_or(Error::NotFound)
 }
 
 pub fn global(module: Handle, name: &str) -> Result<Global> {
-    MODULES.get(module)?.module.globals.get(name).copied().ok_or(Error::NotFound)
+    MODULES
+        .get(module)?
+        .module
+        .globals
+        .get(name)
+        .copied()
+        .ok_or(Error::NotFound)
 }
 
 const MAX_DYNAMIC_SHARED_SIZE_BYTES: u32 = 8;
@@ -109,7 +127,11 @@ pub struct Arguments {
 impl Arguments {
     fn pack(&self, function: &Function) -> Result<Vec<u8>> {
         if !self.extra.is_null() {
-            let buffer = self.each.is_null().then(|| self.buffer()).ok_or(Error::InvalidValue)??;
+            let buffer = self
+                .each
+                .is_null()
+                .then(|| self.buffer())
+                .ok_or(Error::InvalidValue)??;
             return Ok(buffer[..buffer.len().min(function.params_size())].to_vec());
         }
         let mut bytes = vec![0; function.params_size()];

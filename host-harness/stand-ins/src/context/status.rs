@@ -44,27 +44,91 @@ impl From<Error> for Code {
 pub fn describe(code: u32) -> Option<[&'static CStr; 3]> {
     Some(match code {
         0 => [c"CUDA_SUCCESS", c"hipSuccess", c"no error"],
-        1 => [c"CUDA_ERROR_INVALID_VALUE", c"hipErrorInvalidValue", c"invalid argument"],
-        2 => [c"CUDA_ERROR_OUT_OF_MEMORY", c"hipErrorOutOfMemory", c"out of memory"],
-        3 => [c"CUDA_ERROR_NOT_INITIALIZED", c"hipErrorNotInitialized", c"not initialized"],
-        100 => [c"CUDA_ERROR_NO_DEVICE", c"hipErrorNoDevice", c"no device of this vendor's"],
-        101 => [c"CUDA_ERROR_INVALID_DEVICE", c"hipErrorInvalidDevice", c"invalid device ordinal"],
-        200 => [c"CUDA_ERROR_INVALID_IMAGE", c"hipErrorInvalidImage", c"invalid image"],
-        201 => [c"CUDA_ERROR_INVALID_CONTEXT", c"hipErrorInvalidContext", c"invalid context"],
-        209 => [c"CUDA_ERROR_NO_BINARY_FOR_GPU", c"hipErrorNoBinaryForGpu", c"not for this GPU"],
-        400 => [c"CUDA_ERROR_INVALID_HANDLE", c"hipErrorInvalidHandle", c"invalid handle"],
-        500 => [c"CUDA_ERROR_NOT_FOUND", c"hipErrorNotFound", c"named symbol not found"],
-        600 => [c"CUDA_ERROR_NOT_READY", c"hipErrorNotReady", c"device not ready"],
-        700 => [c"CUDA_ERROR_ILLEGAL_ADDRESS", c"hipErrorIllegalAddress", c"illegal memory access"],
+        1 => [
+            c"CUDA_ERROR_INVALID_VALUE",
+            c"hipErrorInvalidValue",
+            c"invalid argument",
+        ],
+        2 => [
+            c"CUDA_ERROR_OUT_OF_MEMORY",
+            c"hipErrorOutOfMemory",
+            c"out of memory",
+        ],
+        3 => [
+            c"CUDA_ERROR_NOT_INITIALIZED",
+            c"hipErrorNotInitialized",
+            c"not initialized",
+        ],
+        100 => [
+            c"CUDA_ERROR_NO_DEVICE",
+            c"hipErrorNoDevice",
+            c"no device of this vendor's",
+        ],
+        101 => [
+            c"CUDA_ERROR_INVALID_DEVICE",
+            c"hipErrorInvalidDevice",
+            c"invalid device ordinal",
+        ],
+        200 => [
+            c"CUDA_ERROR_INVALID_IMAGE",
+            c"hipErrorInvalidImage",
+            c"invalid image",
+        ],
+        201 => [
+            c"CUDA_ERROR_INVALID_CONTEXT",
+            c"hipErrorInvalidContext",
+            c"invalid context",
+        ],
+        209 => [
+            c"CUDA_ERROR_NO_BINARY_FOR_GPU",
+            c"hipErrorNoBinaryForGpu",
+            c"not for this GPU",
+        ],
+        400 => [
+            c"CUDA_ERROR_INVALID_HANDLE",
+            c"hipErrorInvalidHandle",
+            c"invalid handle",
+        ],
+        500 => [
+            c"CUDA_ERROR_NOT_FOUND",
+            c"hipErrorNotFound",
+            c"named symbol not found",
+        ],
+        600 => [
+            c"CUDA_ERROR_NOT_READY",
+            c"hipErrorNotReady",
+            c"device not ready",
+        ],
+        700 => [
+            c"CUDA_ERROR_ILLEGAL_ADDRESS",
+            c"hipErrorIllegalAddress",
+            c"illegal memory access",
+        ],
         701 => [
             c"CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES",
             c"hipErrorLaunchOutOfResources",
             c"too many resources requested for launch",
         ],
-        702 => [c"CUDA_ERROR_LAUNCH_TIMEOUT", c"hipErrorLaunchTimeOut", c"the kernel cannot end"],
-        710 => [c"CUDA_ERROR_ASSERT", c"hipErrorAssert", c"device-side assert triggered"],
-        719 => [c"CUDA_ERROR_LAUNCH_FAILED", c"hipErrorLaunchFailure", c"the kernel was stopped"],
-        801 => [c"CUDA_ERROR_NOT_SUPPORTED", c"hipErrorNotSupported", c"operation not supported"],
+        702 => [
+            c"CUDA_ERROR_LAUNCH_TIMEOUT",
+            c"hipErrorLaunchTimeOut",
+            c"the kernel cannot end",
+        ],
+        710 => [
+            c"CUDA_ERROR_ASSERT",
+            c"hipErrorAssert",
+            c"device-side assert triggered",
+        ],
+        719 => [
+            c"CUDA_ERROR_LAUNCH_FAILED",
+            c"hipErrorLaunchFailure",
+            c"the kernel was stopped",
+        ],
+        801 => [
+            c"CUDA_ERROR_NOT_SUPPORTED",
+            c"hipErrorNotSupported",
+            c"operation not supported",
+        ],
         _ => return None,
     })
 }

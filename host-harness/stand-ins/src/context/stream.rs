@@ -43,7 +43,12 @@ impl Stream {
         if flags & !NON_BLOCKING != 0 {
             return Err(Error::InvalidValue);
         }
-        Ok(STREAMS.insert(Self { gpu, flags, is_default: false, last: None.into() }))
+        Ok(STREAMS.insert(Self {
+            gpu,
+            flags,
+            is_default: false,
+            last: None.into(),
+        }))
     }
 
     /// Looks a stream up. Null, and the handles for the legacy and per-thread streams, mean the
@@ -54,8 +59,15 @@ impl Stream {
         }
         let gpu = current?;
         let _only_one_creates = machine::lock();
-        let found = STREAMS.all_where(|stream| stream.gpu == gpu && stream.is_default).pop();
-        let create = || Self { gpu, flags: 0, is_default: true, last: None.into() };
+        let found = STREAMS
+            .all_where(|stream| stream.gpu == gpu && stream.is_default)
+            .pop();
+        let create = || Self {
+            gpu,
+            flags: 0,
+            is_default: true,
+            last: None.into(),
+        };
         found.map_or_else(|| STREAMS.get(STREAMS.insert(create())), Ok)
     }
 
@@ -64,9 +76,15 @@ impl Stream {
         let takes_turns = |other: &Self| {
             other.gpu == self.gpu && other.flags == 0 && other.is_default != self.is_default
         };
-        let others = if self.flags == 0 { STREAMS.all_where(takes_turns) } else { Vec::new() };
+        let others = if self.flags == 0 {
+            STREAMS.all_where(takes_turns)
+        } else {
+            Vec::new()
+        };
         let streams = others.iter().map(|other| &**other).chain([self]);
-        streams.filter_map(|stream| stream.last.lock().clone()).collect()
+        streams
+            .filter_map(|stream| stream.last.lock().clone())
+            .collect()
     }
 
     pub fn send(&self, work: Work) -> Result<Mark> {
@@ -97,12 +115,14 @@ impl Stream {
     }
 
     pub fn wait_for(&self, event: &Event) -> Result {
-        self.send_after(&mut machine::lock(), event.mark(), Work::Nothing).map(drop)
+        self.send_after(&mut machine::lock(), event.mark(), Work::Nothing)
+            .map(drop)
     }
 
     pub fn call(&self, function: Option<extern "C" fn(*mut c_void)>, data: *mut c_void) -> Result {
         let (function, data) = (function.ok_or(Error::InvalidValue)?, data as usize);
-        self.send(Work::Call(Box::new(move || function(data as *mut c_void)))).map(drop)
+        self.send(Work::Call(Box::new(move || function(data as *mut c_void))))
+            .map(drop)
     }
 
     /// Copies in stream order. As with the real drivers, pageable memory is done with on return:
@@ -125,19 +145,29 @@ impl Stream {
             None => machine.copy(to, from),
         }));
         let end = self.send_after(&mut machine, None, work)?;
-        if to.is_pageable() { machine.wait_for(self.gpu, &[end]) } else { Ok(()) }
+        if to.is_pageable() {
+            machine.wait_for(self.gpu, &[end])
+        } else {
+            Ok(())
+        }
     }
 
     /// Stores `count` copies of `element` from `address` on.
     pub fn fill<const N: usize>(&self, address: u64, element: [u8; N], count: usize) -> Result {
-        let bytes = count.checked_mul(N).filter(|_| address.is_multiple_of(N as u64));
+        let bytes = count
+            .checked_mul(N)
+            .filter(|_| address.is_multiple_of(N as u64));
         let to = machine::lock().device_place(address, bytes.ok_or(Error::InvalidValue)?)?;
-        self.send(Work::Act(Box::new(move |machine| machine.write(to, &element)))).map(drop)
+        self.send(Work::Act(Box::new(move |machine| {
+            machine.write(to, &element)
+        })))
+        .map(drop)
     }
 
     pub fn free(&self, address: u64) -> Result {
         machine::lock().device_place(address, 1)?;
-        self.send(Work::Act(Box::new(move |machine| machine.free(address)))).map(drop)
+        self.send(Work::Act(Box::new(move |machine| machine.free(address))))
+            .map(drop)
     }
 }
 
@@ -148,7 +178,10 @@ pub struct Event {
 
 impl Event {
     pub fn create(gpu: GpuId) -> Handle {
-        EVENTS.insert(Self { gpu, mark: None.into() })
+        EVENTS.insert(Self {
+            gpu,
+            mark: None.into(),
+        })
     }
 
     fn mark(&self) -> Option<Mark> {
@@ -165,7 +198,13 @@ impl Event {
 
     /// The milliseconds that the *simulator* took between two events.
     pub fn until(&self, end: &Self) -> Result<f32> {
-        let time = |event: &Self| event.mark().ok_or(Error::InvalidHandle)?.time().ok_or(Error::NotReady);
+        let time = |event: &Self| {
+            event
+                .mark()
+                .ok_or(Error::InvalidHandle)?
+                .time()
+                .ok_or(Error::NotReady)
+        };
         Ok(time(end)?.duration_since(time(self)?).as_secs_f32() * 1e3)
     }
 }

@@ -35,9 +35,13 @@ fn primary(gpu: GpuId) -> Primary {
 }
 
 fn find(context: Handle) -> Result<GpuId> {
-    let ordinal = context.checked_sub(FIRST).and_then(|ordinal| ordinal.try_into().ok());
+    let ordinal = context
+        .checked_sub(FIRST)
+        .and_then(|ordinal| ordinal.try_into().ok());
     let found = ordinal.and_then(|ordinal| gpu(ordinal).ok());
-    found.filter(|&gpu| primary(gpu).users > 0).ok_or(Error::NoContext)
+    found
+        .filter(|&gpu| primary(gpu).users > 0)
+        .ok_or(Error::NoContext)
 }
 
 pub(super) fn current() -> Result<GpuId> {
@@ -88,7 +92,9 @@ extern "C" fn cuDevicePrimaryCtxReset_v2(device: i32) -> Status {
 #[unsafe(no_mangle)]
 extern "C" fn cuDevicePrimaryCtxGetState(device: i32, flags: Out<u32>, active: Out<i32>) -> Status {
     let state = primary(gpu(device)?);
-    Ok(flags.set(state.flags).and(active.set((state.users > 0).into()))?)
+    Ok(flags
+        .set(state.flags)
+        .and(active.set((state.users > 0).into()))?)
 }
 
 #[unsafe(no_mangle)]

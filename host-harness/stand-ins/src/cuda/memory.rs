@@ -8,7 +8,11 @@ use crate::ffi::{Handle, Out};
 use crate::machine;
 
 fn nonzero(bytes: u64) -> Result<u64> {
-    if bytes == 0 { Err(Error::InvalidValue) } else { Ok(bytes) }
+    if bytes == 0 {
+        Err(Error::InvalidValue)
+    } else {
+        Ok(bytes)
+    }
 }
 
 fn alloc_pinned(address: Out<u64>, bytes: u64) -> Status {
@@ -109,7 +113,14 @@ extern "C" fn cuMemcpyDtoDAsync_v2(to: u64, from: u64, bytes: usize, handle: Han
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuMemcpyPeerAsync(to: u64, _to_context: Handle, from: u64, _from_context: Handle, bytes: usize, handle: Handle) -> Status {
+extern "C" fn cuMemcpyPeerAsync(
+    to: u64,
+    _to_context: Handle,
+    from: u64,
+    _from_context: Handle,
+    bytes: usize,
+    handle: Handle,
+) -> Status {
     copy_on(handle, Device(to), Device(from), bytes)
 }
 

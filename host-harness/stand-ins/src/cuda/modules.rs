@@ -19,7 +19,13 @@ extern "C" fn cuModuleLoadData(module: Out<Handle>, image: usize) -> Status {
 
 /// Its further arguments are options for compiling PTX, which a cubin does not need.
 #[unsafe(no_mangle)]
-extern "C" fn cuModuleLoadDataEx(module: Out<Handle>, image: usize, _: u32, _: usize, _: usize) -> Status {
+extern "C" fn cuModuleLoadDataEx(
+    module: Out<Handle>,
+    image: usize,
+    _: u32,
+    _: usize,
+    _: usize,
+) -> Status {
     Ok(module.set(module::load_at(current()?, image)?)?)
 }
 
@@ -34,7 +40,12 @@ extern "C" fn cuModuleGetFunction(function: Out<Handle>, module: Handle, name: T
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuModuleGetGlobal_v2(address: Out<u64>, size: Out<u64>, module: Handle, name: Text) -> Status {
+extern "C" fn cuModuleGetGlobal_v2(
+    address: Out<u64>,
+    size: Out<u64>,
+    module: Handle,
+    name: Text,
+) -> Status {
     let global = module::global(module, name.get()?)?;
     address.offer(global.address);
     size.offer(global.size);
@@ -52,30 +63,83 @@ extern "C" fn cuFuncSetAttribute(function: Handle, attribute: u32, value: i32) -
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuFuncGetParamInfo(function: Handle, index: usize, offset: Out<u64>, size: Out<u64>) -> Status {
-    let param = *FUNCTIONS.get(function)?.params().get(index).ok_or(Error::InvalidValue)?;
+extern "C" fn cuFuncGetParamInfo(
+    function: Handle,
+    index: usize,
+    offset: Out<u64>,
+    size: Out<u64>,
+) -> Status {
+    let param = *FUNCTIONS
+        .get(function)?
+        .params()
+        .get(index)
+        .ok_or(Error::InvalidValue)?;
     size.offer(param.size);
     Ok(offset.set(param.offset)?)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuOccupancyMaxActiveBlocksPerMultiprocessor(teams: Out<u32>, function: Handle, threads: u32, dynamic_shared: u64) -> Status {
-    Ok(teams.set(FUNCTIONS.get(function)?.resident_teams(threads, dynamic_shared))?)
+extern "C" fn cuOccupancyMaxActiveBlocksPerMultiprocessor(
+    teams: Out<u32>,
+    function: Handle,
+    threads: u32,
+    dynamic_shared: u64,
+) -> Status {
+    Ok(teams.set(
+        FUNCTIONS
+            .get(function)?
+            .resident_teams(threads, dynamic_shared),
+    )?)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuOccupancyMaxPotentialBlockSize(teams: Out<u32>, threads: Out<u32>, function: Handle, shared_for: Option<extern "C" fn(u32) -> u64>, dynamic_shared: u64, limit: u32) -> Status {
+extern "C" fn cuOccupancyMaxPotentialBlockSize(
+    teams: Out<u32>,
+    threads: Out<u32>,
+    function: Handle,
+    shared_for: Option<extern "C" fn(u32) -> u64>,
+    dynamic_shared: u64,
+    limit: u32,
+) -> Status {
     let function = FUNCTIONS.get(function)?;
-    let resident = |size| function.resident_teams(size, shared_for.map_or(dynamic_shared, |ask| ask(size)));
-    let most = function.max_threads().min(if limit == 0 { u32::MAX } else { limit });
+    let resident =
+        |size| function.resident_teams(size, shared_for.map_or(dynamic_shared, |ask| ask(size)));
+    let most = function
+        .max_threads()
+        .min(if limit == 0 { u32::MAX } else { limit });
     let sizes = (32..most).step_by(32).chain([most]);
-    let best = sizes.max_by_key(|&size| size * resident(size)).unwrap_or(most);
-    Ok(teams.set(resident(best) * function.gpu.model().units).and(threads.set(best))?)
+    let best = sizes
+        .max_by_key(|&size| size * resident(size))
+        .unwrap_or(most);
+    Ok(teams
+        .set(resident(best) * function.gpu.model().units)
+        .and(threads.set(best))?)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuLaunchKernel(function: Handle, grid_x: u32, grid_y: u32, grid_z: u32, block_x: u32, block_y: u32, block_z: u32, dynamic_shared: u32, handle: Handle, each: List<List<u8>>, extra: List<usize>) -> Status {
+extern "C" fn cuLaunchKernel(
+    function: Handle,
+    grid_x: u32,
+    grid_y: u32,
+    grid_z: u32,
+    block_x: u32,
+    block_y: u32,
+    block_z: u32,
+    dynamic_shared: u32,
+    handle: Handle,
+    each: List<List<u8>>,
+    extra: List<usize>,
+) -> Status {
     let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
-    let shape = Shape { grid, block, dynamic_shared };
-    Ok(module::launch(function, shape, &*stream(handle)?, Arguments { each, extra })?)
+    let shape = Shape {
+        grid,
+        block,
+        dynamic_shared,
+    };
+    Ok(module::launch(
+        function,
+        shape,
+        &*stream(handle)?,
+        Arguments { each, extra },
+    )?)
 }

@@ -15,7 +15,11 @@ extern "C" fn cuStreamCreate(handle: Out<Handle>, flags: u32) -> Status {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuStreamCreateWithPriority(handle: Out<Handle>, flags: u32, _priority: i32) -> Status {
+extern "C" fn cuStreamCreateWithPriority(
+    handle: Out<Handle>,
+    flags: u32,
+    _priority: i32,
+) -> Status {
     Ok(handle.set(Stream::create(current()?, flags)?)?)
 }
 
@@ -50,12 +54,21 @@ extern "C" fn cuStreamWaitEvent(handle: Handle, event: Handle, _flags: u32) -> S
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuLaunchHostFunc(handle: Handle, function: Option<extern "C" fn(*mut c_void)>, data: *mut c_void) -> Status {
+extern "C" fn cuLaunchHostFunc(
+    handle: Handle,
+    function: Option<extern "C" fn(*mut c_void)>,
+    data: *mut c_void,
+) -> Status {
     Ok(stream(handle)?.call(function, data)?)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuStreamAddCallback(handle: Handle, callback: Option<extern "C" fn(Handle, Status, usize)>, data: usize, _flags: u32) -> Status {
+extern "C" fn cuStreamAddCallback(
+    handle: Handle,
+    callback: Option<extern "C" fn(Handle, Status, usize)>,
+    data: usize,
+    _flags: u32,
+) -> Status {
     let callback = callback.ok_or(Error::InvalidValue)?;
     stream(handle)?.send(Work::Call(Box::new(move || callback(handle, Ok(()), data))))?;
     Ok(())

@@ -36,7 +36,11 @@ extern "C" fn hipMemGetInfo(free: Out<u64>, total: Out<u64>) -> Status {
 
 #[unsafe(no_mangle)]
 extern "C" fn hipMalloc(address: Out<u64>, bytes: u64) -> Status {
-    Ok(address.set(if bytes == 0 { 0 } else { context::alloc(current()?, bytes)? })?)
+    Ok(address.set(if bytes == 0 {
+        0
+    } else {
+        context::alloc(current()?, bytes)?
+    })?)
 }
 
 #[unsafe(no_mangle)]
@@ -70,7 +74,13 @@ extern "C" fn hipMemcpy(to: u64, from: u64, bytes: usize, kind: u32) -> Status {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hipMemcpyAsync(to: u64, from: u64, bytes: usize, kind: u32, handle: Handle) -> Status {
+extern "C" fn hipMemcpyAsync(
+    to: u64,
+    from: u64,
+    bytes: usize,
+    kind: u32,
+    handle: Handle,
+) -> Status {
     copy_on(handle, ends(to, from, kind)?, bytes)
 }
 

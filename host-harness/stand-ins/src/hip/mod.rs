@@ -23,10 +23,14 @@ fn stream(handle: Handle) -> Result<Arc<Stream>> {
 
 #[unsafe(no_mangle)]
 extern "C" fn hipGetErrorName(code: u32) -> *const c_char {
-    describe(code).map_or(c"hipErrorUnknown", |[_, name, _]| name).as_ptr()
+    describe(code)
+        .map_or(c"hipErrorUnknown", |[_, name, _]| name)
+        .as_ptr()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn hipGetErrorString(code: u32) -> *const c_char {
-    describe(code).map_or(c"unknown error", |[.., meaning]| meaning).as_ptr()
+    describe(code)
+        .map_or(c"unknown error", |[.., meaning]| meaning)
+        .as_ptr()
 }

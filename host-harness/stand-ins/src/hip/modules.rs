@@ -27,7 +27,12 @@ extern "C" fn hipModuleGetFunction(function: Out<Handle>, module: Handle, name: 
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hipModuleGetGlobal(address: Out<u64>, size: Out<u64>, module: Handle, name: Text) -> Status {
+extern "C" fn hipModuleGetGlobal(
+    address: Out<u64>,
+    size: Out<u64>,
+    module: Handle,
+    name: Text,
+) -> Status {
     let global = module::global(module, name.get()?)?;
     address.offer(global.address);
     size.offer(global.size);
@@ -40,8 +45,29 @@ extern "C" fn hipFuncGetAttribute(value: Out<i32>, attribute: u32, function: Han
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hipModuleLaunchKernel(function: Handle, grid_x: u32, grid_y: u32, grid_z: u32, block_x: u32, block_y: u32, block_z: u32, dynamic_shared: u32, handle: Handle, each: List<List<u8>>, extra: List<usize>) -> Status {
+extern "C" fn hipModuleLaunchKernel(
+    function: Handle,
+    grid_x: u32,
+    grid_y: u32,
+    grid_z: u32,
+    block_x: u32,
+    block_y: u32,
+    block_z: u32,
+    dynamic_shared: u32,
+    handle: Handle,
+    each: List<List<u8>>,
+    extra: List<usize>,
+) -> Status {
     let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
-    let shape = Shape { grid, block, dynamic_shared };
-    Ok(module::launch(function, shape, &*stream(handle)?, Arguments { each, extra })?)
+    let shape = Shape {
+        grid,
+        block,
+        dynamic_shared,
+    };
+    Ok(module::launch(
+        function,
+        shape,
+        &*stream(handle)?,
+        Arguments { each, extra },
+    )?)
 }

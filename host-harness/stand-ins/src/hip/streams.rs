@@ -38,7 +38,11 @@ extern "C" fn hipStreamWaitEvent(handle: Handle, event: Handle, _flags: u32) -> 
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hipLaunchHostFunc(handle: Handle, function: Option<extern "C" fn(*mut c_void)>, data: *mut c_void) -> Status {
+extern "C" fn hipLaunchHostFunc(
+    handle: Handle,
+    function: Option<extern "C" fn(*mut c_void)>,
+    data: *mut c_void,
+) -> Status {
     Ok(stream(handle)?.call(function, data)?)
 }
 

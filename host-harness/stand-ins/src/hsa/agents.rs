@@ -18,11 +18,15 @@ pub enum Agent {
 
 impl Agent {
     fn all() -> impl Iterator<Item = Self> {
-        [Self::Host].into_iter().chain(GpuId::all_of(Vendor::Amd).map(Self::Gpu))
+        [Self::Host]
+            .into_iter()
+            .chain(GpuId::all_of(Vendor::Amd).map(Self::Gpu))
     }
 
     pub fn get(handle: Handle) -> Result<Self, Code> {
-        Self::all().find(|agent| agent.handle() == handle).ok_or(Code::INVALID_AGENT)
+        Self::all()
+            .find(|agent| agent.handle() == handle)
+            .ok_or(Code::INVALID_AGENT)
     }
 
     pub fn handle(self) -> Handle {

@@ -45,7 +45,9 @@ pub fn kernel(object: Handle) -> Option<Arc<Function>> {
 }
 
 fn executable(handle: Handle) -> Result<Arc<Mutex<Executable>>, Code> {
-    EXECUTABLES.get(handle).map_err(|_| Code::INVALID_EXECUTABLE)
+    EXECUTABLES
+        .get(handle)
+        .map_err(|_| Code::INVALID_EXECUTABLE)
 }
 
 fn keep_code(bytes: List<u8>, size: usize, code: Out<Handle>) -> Status {
@@ -61,23 +63,37 @@ fn load(handle: Handle, agent: Handle, code: Handle) -> Status {
     }
     let code = CODE.get(code).map_err(|_| Code::INVALID_CODE_OBJECT)?;
     let module = machine::lock().load(Agent::get(agent)?.gpu()?, &code)?;
-    let variables = module.globals.iter().map(|(name, &at)| (name.clone(), Kind::Variable(at)));
+    let variables = module
+        .globals
+        .iter()
+        .map(|(name, &at)| (name.clone(), Kind::Variable(at)));
     let kernels = module.functions.iter();
     let kernels = kernels.map(|(name, it)| (format!("{name}.kd"), Kind::Kernel(Arc::clone(it))));
     for (name, kind) in variables.chain(kernels) {
-        executable.symbols.insert((name.clone(), agent), SYMBOLS.insert(Symbol { name, kind }));
+        executable
+            .symbols
+            .insert((name.clone(), agent), SYMBOLS.insert(Symbol { name, kind }));
     }
     executable.modules.push(module);
     Ok(())
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hsa_code_object_reader_create_from_memory(bytes: List<u8>, size: usize, reader: Out<Handle>) -> Status {
+extern "C" fn hsa_code_object_reader_create_from_memory(
+    bytes: List<u8>,
+    size: usize,
+    reader: Out<Handle>,
+) -> Status {
     keep_code(bytes, size, reader)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hsa_code_object_deserialize(bytes: List<u8>, size: usize, _options: Text, object: Out<Handle>) -> Status {
+extern "C" fn hsa_code_object_deserialize(
+    bytes: List<u8>,
+    size: usize,
+    _options: Text,
+    object: Out<Handle>,
+) -> Status {
     keep_code(bytes, size, object)
 }
 
@@ -92,30 +108,58 @@ extern "C" fn hsa_code_object_destroy(object: Handle) -> Status {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hsa_executable_create_alt(_profile: u32, _rounding: u32, _options: Text, handle: Out<Handle>) -> Status {
+extern "C" fn hsa_executable_create_alt(
+    _profile: u32,
+    _rounding: u32,
+    _options: Text,
+    handle: Out<Handle>,
+) -> Status {
     Ok(handle.set(EXECUTABLES.insert(Mutex::default()))?)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hsa_executable_create(_profile: u32, state: u32, _options: Text, handle: Out<Handle>) -> Status {
-    let executable = Executable { frozen: state != 0, ..Executable::default() };
+extern "C" fn hsa_executable_create(
+    _profile: u32,
+    state: u32,
+    _options: Text,
+    handle: Out<Handle>,
+) -> Status {
+    let executable = Executable {
+        frozen: state != 0,
+        ..Executable::default()
+    };
     Ok(handle.set(EXECUTABLES.insert(Mutex::new(executable)))?)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hsa_executable_load_agent_code_object(handle: Handle, agent: Handle, reader: Handle, _options: Text, loaded: Out<Handle>) -> Status {
+extern "C" fn hsa_executable_load_agent_code_object(
+    handle: Handle,
+    agent: Handle,
+    reader: Handle,
+    _options: Text,
+    loaded: Out<Handle>,
+) -> Status {
     load(handle, agent, reader).map(|()| loaded.offer(handle))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hsa_executable_load_code_object(handle: Handle, agent: Handle, object: Handle, _options: Text) -> Status {
+extern "C" fn hsa_executable_load_code_object(
+    handle: Handle,
+    agent: Handle,
+    object: Handle,
+    _options: Text,
+) -> Status {
     load(handle, agent, object)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn hsa_executable_freeze(handle: Handle, _options: Text) -> Status {
     let was_frozen = std::mem::replace(&mut executable(handle)?.lock().frozen, true);
-    if was_frozen { Err(Code::FROZEN_EXECUTABLE) } else { Ok(()) }
+    if was_frozen {
+        Err(Code::FROZEN_EXECUTABLE)
+    } else {
+        Ok(())
+    }
 }
 
 /// Loading has refused whatever was invalid.
@@ -129,7 +173,10 @@ extern "C" fn hsa_executable_validate(handle: Handle, faults: Out<u32>) -> Statu
 extern "C" fn hsa_executable_destroy(handle: Handle) -> Status {
     let executable = std::mem::take(&mut *executable(handle)?.lock());
     EXECUTABLES.remove(handle)?;
-    executable.symbols.values().try_for_each(|&symbol| SYMBOLS.remove(symbol).map(drop))?;
+    executable
+        .symbols
+        .values()
+        .try_for_each(|&symbol| SYMBOLS.remove(symbol).map(drop))?;
     let mut machine = machine::lock();
     for module in &executable.modules {
         machine.drain(module.gpu)?;
@@ -139,21 +186,41 @@ extern "C" fn hsa_executable_destroy(handle: Handle) -> Status {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hsa_executable_get_symbol_by_name(handle: Handle, name: Text, agent: Option<&Handle>, symbol: Out<Handle>) -> Status {
+extern "C" fn hsa_executable_get_symbol_by_name(
+    handle: Handle,
+    name: Text,
+    agent: Option<&Handle>,
+    symbol: Out<Handle>,
+) -> Status {
     let key = (name.get()?.to_owned(), *agent.ok_or(Error::NotFound)?);
     let found = executable(handle)?.lock().symbols.get(&key).copied();
     Ok(symbol.set(found.ok_or(Error::NotFound)?)?)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hsa_executable_iterate_symbols(handle: Handle, visitor: Option<extern "C" fn(Handle, Handle, usize) -> Status>, data: usize) -> Status {
+extern "C" fn hsa_executable_iterate_symbols(
+    handle: Handle,
+    visitor: Option<extern "C" fn(Handle, Handle, usize) -> Status>,
+    data: usize,
+) -> Status {
     let visitor = visitor.ok_or(Code::INVALID_ARGUMENT)?;
-    let symbols: Vec<_> = executable(handle)?.lock().symbols.values().copied().collect();
-    symbols.into_iter().try_for_each(|symbol| visitor(handle, symbol, data))
+    let symbols: Vec<_> = executable(handle)?
+        .lock()
+        .symbols
+        .values()
+        .copied()
+        .collect();
+    symbols
+        .into_iter()
+        .try_for_each(|symbol| visitor(handle, symbol, data))
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hsa_executable_symbol_get_info(handle: Handle, attribute: u32, value: Out<c_void>) -> Status {
+extern "C" fn hsa_executable_symbol_get_info(
+    handle: Handle,
+    attribute: u32,
+    value: Out<c_void>,
+) -> Status {
     use Kind::{Kernel, Variable};
     let Symbol { name, kind } = &*SYMBOLS.get(handle)?;
     let info = match (attribute, kind) {

@@ -31,8 +31,13 @@ impl Pool {
     }
 
     fn get(handle: Handle) -> Result<Self, Code> {
-        let agent = Agent::get(handle >> 4).ok().filter(|&it| Self::all_of(it).contains(&handle));
-        Ok(Self { agent: agent.ok_or(Code::INVALID_MEMORY_POOL)?, flags: handle as u32 & 0xf })
+        let agent = Agent::get(handle >> 4)
+            .ok()
+            .filter(|&it| Self::all_of(it).contains(&handle));
+        Ok(Self {
+            agent: agent.ok_or(Code::INVALID_MEMORY_POOL)?,
+            flags: handle as u32 & 0xf,
+        })
     }
 
     fn is_lds(self) -> bool {
@@ -49,12 +54,20 @@ impl Pool {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hsa_amd_agent_iterate_memory_pools(agent: Handle, visitor: Visitor, data: *mut c_void) -> Status {
+extern "C" fn hsa_amd_agent_iterate_memory_pools(
+    agent: Handle,
+    visitor: Visitor,
+    data: *mut c_void,
+) -> Status {
     visit(Pool::all_of(Agent::get(agent)?), visitor, data)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hsa_amd_memory_pool_get_info(pool: Handle, attribute: u32, value: Out<c_void>) -> Status {
+extern "C" fn hsa_amd_memory_pool_get_info(
+    pool: Handle,
+    attribute: u32,
+    value: Out<c_void>,
+) -> Status {
     const GLOBAL_SEGMENT: u32 = 0;
     const GROUP_SEGMENT: u32 = 3;
     let pool = Pool::get(pool)?;
@@ -71,7 +84,12 @@ extern "C" fn hsa_amd_memory_pool_get_info(pool: Handle, attribute: u32, value: 
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hsa_amd_agent_memory_pool_get_info(agent: Handle, pool: Handle, attribute: u32, value: Out<c_void>) -> Status {
+extern "C" fn hsa_amd_agent_memory_pool_get_info(
+    agent: Handle,
+    pool: Handle,
+    attribute: u32,
+    value: Out<c_void>,
+) -> Status {
     const ALLOWED_BY_DEFAULT: u32 = 1;
     const DISALLOWED_BY_DEFAULT: u32 = 2;
     let own = Pool::get(pool)?.agent == Agent::get(agent)?;
@@ -84,7 +102,12 @@ extern "C" fn hsa_amd_agent_memory_pool_get_info(agent: Handle, pool: Handle, at
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hsa_amd_memory_pool_allocate(pool: Handle, bytes: u64, _flags: u32, address: Out<u64>) -> Status {
+extern "C" fn hsa_amd_memory_pool_allocate(
+    pool: Handle,
+    bytes: u64,
+    _flags: u32,
+    address: Out<u64>,
+) -> Status {
     let pool = Pool::get(pool)?;
     let mut machine = machine::lock();
     let allocated = match pool.agent {
@@ -98,23 +121,44 @@ extern "C" fn hsa_amd_memory_pool_allocate(pool: Handle, bytes: u64, _flags: u32
 
 #[unsafe(no_mangle)]
 extern "C" fn hsa_amd_memory_pool_free(address: u64) -> Status {
-    Ok(if address == 0 { Ok(()) } else { machine::lock().free(address) }?)
+    Ok(if address == 0 {
+        Ok(())
+    } else {
+        machine::lock().free(address)
+    }?)
 }
 
 /// Every GPU can use the host's pools already, and copies need no permission. A kernel cannot
 /// reach another GPU's memory whatever is allowed here.
 #[unsafe(no_mangle)]
-extern "C" fn hsa_amd_agents_allow_access(count: u32, agents: List<Handle>, _flags: usize, address: u64) -> Status {
+extern "C" fn hsa_amd_agents_allow_access(
+    count: u32,
+    agents: List<Handle>,
+    _flags: usize,
+    address: u64,
+) -> Status {
     // SAFETY: the manual asks for that many.
     let agents = unsafe { agents.first(count as usize) }?;
-    agents.iter().try_for_each(|&agent| Agent::get(agent).map(drop))?;
+    agents
+        .iter()
+        .try_for_each(|&agent| Agent::get(agent).map(drop))?;
     let machine = machine::lock();
     let known = machine.pinned_range(address).is_some() || machine.owner(address).is_some();
-    if known && count > 0 { Ok(()) } else { Err(Code::INVALID_ARGUMENT) }
+    if known && count > 0 {
+        Ok(())
+    } else {
+        Err(Code::INVALID_ARGUMENT)
+    }
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hsa_amd_memory_lock(address: u64, bytes: u64, _agents: usize, _count: i32, for_agents: Out<u64>) -> Status {
+extern "C" fn hsa_amd_memory_lock(
+    address: u64,
+    bytes: u64,
+    _agents: usize,
+    _count: i32,
+    for_agents: Out<u64>,
+) -> Status {
     // SAFETY: the manual asks that the memory stay allocated until it is unlocked.
     unsafe { machine::lock().pin(address, bytes) }?;
     Ok(for_agents.set(address)?)
@@ -138,7 +182,13 @@ struct PointerInfo {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hsa_amd_pointer_info(address: u64, info: Out<PointerInfo>, _alloc: usize, agent_count: Out<u32>, _agents: usize) -> Status {
+extern "C" fn hsa_amd_pointer_info(
+    address: u64,
+    info: Out<PointerInfo>,
+    _alloc: usize,
+    agent_count: Out<u32>,
+    _agents: usize,
+) -> Status {
     const UNKNOWN: u32 = 0;
     const ALLOCATED: u32 = 1;
     const LOCKED: u32 = 2;
@@ -146,14 +196,25 @@ extern "C" fn hsa_amd_pointer_info(address: u64, info: Out<PointerInfo>, _alloc:
     let (kind, range, agent) = match (machine.pinned_range(address), machine.owner(address)) {
         (Some((range, ours)), _) => (if ours { ALLOCATED } else { LOCKED }, range, Agent::Host),
         (None, Some((gpu, range))) => (ALLOCATED, range, Agent::Gpu(gpu)),
-        (None, None) => (UNKNOWN, Global { address: 0, size: 0 }, Agent::Host),
+        (None, None) => (
+            UNKNOWN,
+            Global {
+                address: 0,
+                size: 0,
+            },
+            Agent::Host,
+        ),
     };
     agent_count.offer(0);
     Ok(info.set(PointerInfo {
         size: size_of::<PointerInfo>() as u32,
         kind,
         agent_base: range.address,
-        host_base: if agent == Agent::Host { range.address } else { 0 },
+        host_base: if agent == Agent::Host {
+            range.address
+        } else {
+            0
+        },
         bytes: range.size,
         user_data: 0,
         owner: agent.handle(),
@@ -178,8 +239,20 @@ extern "C" fn hsa_amd_memory_fill(address: u64, value: u32, count: usize) -> Sta
 
 /// Both ends must be memory that a GPU can reach.
 #[unsafe(no_mangle)]
-extern "C" fn hsa_amd_memory_async_copy(to: u64, to_agent: Handle, from: u64, from_agent: Handle, bytes: usize, count: u32, dependencies: List<Handle>, completion: Handle) -> Status {
-    let gpu = Agent::get(to_agent)?.gpu().or(Agent::get(from_agent)?.gpu()).ok();
+extern "C" fn hsa_amd_memory_async_copy(
+    to: u64,
+    to_agent: Handle,
+    from: u64,
+    from_agent: Handle,
+    bytes: usize,
+    count: u32,
+    dependencies: List<Handle>,
+    completion: Handle,
+) -> Status {
+    let gpu = Agent::get(to_agent)?
+        .gpu()
+        .or(Agent::get(from_agent)?.gpu())
+        .ok();
     // SAFETY: the manual asks for that many.
     let dependencies = Signal::get_all(unsafe { dependencies.first(count as usize) }?)?;
     let completion = Signal::get(completion)?;
@@ -187,14 +260,21 @@ extern "C" fn hsa_amd_memory_async_copy(to: u64, to_agent: Handle, from: u64, fr
     if let Some(gpu) = gpu {
         machine.gpu(gpu)?;
     }
-    let (to, from) = (machine.device_place(to, bytes)?, machine.device_place(from, bytes)?);
+    let (to, from) = (
+        machine.device_place(to, bytes)?,
+        machine.device_place(from, bytes)?,
+    );
     machine.submit(Job {
         gpu,
         ready: Box::new(move || dependencies.iter().all(|signal| signal.load() == 0)),
         work: Work::Act(Box::new(move |machine| {
             // A failed copy makes the signal negative.
             let copied = machine.copy(to, from);
-            completion.subtract(if copied.is_ok() { 1 } else { completion.load() + 1 });
+            completion.subtract(if copied.is_ok() {
+                1
+            } else {
+                completion.load() + 1
+            });
             copied
         })),
     });

@@ -29,7 +29,10 @@ static START: LazyLock<Instant> = LazyLock::new(Instant::now);
 
 /// The timestamp of `instant`, or of now.
 fn timestamp(instant: Option<Instant>) -> u64 {
-    instant.unwrap_or_else(Instant::now).duration_since(*START).as_nanos() as u64
+    instant
+        .unwrap_or_else(Instant::now)
+        .duration_since(*START)
+        .as_nanos() as u64
 }
 
 /// The answer to a `get_info` call, as the type that the header gives the attribute.
@@ -58,7 +61,7 @@ impl Info {
                 Self::Dim16(value) => out.cast().set(value),
                 Self::Dim32(value) => out.cast().set(value),
                 Self::Text(text, room) => out.cast().set_text(&text, room),
-Self::Bytes(text) => out.cast().set_all(text.bytes()),
+                Self::Bytes(text) => out.cast().set_all(text.bytes()),
             }
         };
         Ok(written?)

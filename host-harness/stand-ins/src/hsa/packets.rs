@@ -34,7 +34,9 @@ pub enum Request {
 
 impl Packet {
     fn field<const N: usize>(&self, offset: usize) -> [u8; N] {
-        *self.0[offset..].first_chunk().expect("fields lie within the packet")
+        *self.0[offset..]
+            .first_chunk()
+            .expect("fields lie within the packet")
     }
 
     fn u32(&self, offset: usize) -> u32 {
@@ -75,12 +77,16 @@ impl Packet {
         let function = executables::kernel(self.handle(32)).filter(|function| function.gpu == gpu);
         let function = function.ok_or(Code::INVALID_CODE_OBJECT)?;
         let needs = &function.needs;
-        let refuse = |why| Error::InvalidValue.because(format!("cannot launch {}: {why}", needs.name));
+        let refuse =
+            |why| Error::InvalidValue.because(format!("cannot launch {}: {why}", needs.name));
 
         let block = [4, 6, 8].map(|offset| u32::from(u16::from_le_bytes(self.field(offset))));
         let threads = [12, 16, 20].map(|offset| self.u32(offset));
         if (0..3).any(|side| threads[side].checked_rem(block[side]) != Some(0)) {
-            return Err(refuse(format!("{threads:?} threads are not whole teams of {block:?}")).into());
+            return Err(refuse(format!(
+                "{threads:?} threads are not whole teams of {block:?}"
+            ))
+            .into());
         }
         let grid = [0, 1, 2].map(|side| threads[side] / block[side]);
 
@@ -89,11 +95,22 @@ impl Packet {
         if !stacks.contains(&stack) {
             return Err(refuse(format!("its stack must be {stacks:?} bytes, not {stack}")).into());
         }
-        let too_little = || refuse(format!("it needs {} bytes of LDS, not {shared}", needs.shared_bytes));
-        let dynamic_shared = shared.checked_sub(needs.shared_bytes as u32).ok_or_else(too_little)?;
+        let too_little = || {
+            refuse(format!(
+                "it needs {} bytes of LDS, not {shared}",
+                needs.shared_bytes
+            ))
+        };
+        let dynamic_shared = shared
+            .checked_sub(needs.shared_bytes as u32)
+            .ok_or_else(too_little)?;
 
         let arguments = machine.device_place(self.handle(40), needs.argument_bytes as usize)?;
-        let shape = Shape { grid, block, dynamic_shared };
+        let shape = Shape {
+            grid,
+            block,
+            dynamic_shared,
+        };
         Ok(function.launches(shape, &machine.read(arguments)?, stack)?)
     }
 }

@@ -56,7 +56,10 @@ unsafe impl Sync for Slot {}
 
 impl Slot {
     fn empty() -> Self {
-        Self { header: u16::from(INVALID).into(), body: [0; 62].into() }
+        Self {
+            header: u16::from(INVALID).into(),
+            body: [0; 62].into(),
+        }
     }
 
     fn take(&self) -> Option<Packet> {
@@ -84,7 +87,9 @@ struct Order {
 
 /// Takes in the new packets of the queue that has this doorbell, if one has.
 pub fn ring(doorbell: Handle) {
-    let Some(queue) = QUEUES.lock().get(&doorbell).cloned() else { return };
+    let Some(queue) = QUEUES.lock().get(&doorbell).cloned() else {
+        return;
+    };
     let accepted = queue.accept_all(&mut machine::lock());
     accepted.unwrap_or_else(|code| queue.fail(code));
 }
@@ -114,14 +119,22 @@ impl Queue {
         let (done, gate) = match request {
             Request::Dispatch(launches) => {
                 let queue = Arc::clone(self);
-                let on_fault: OnFault = Arc::new(move |kind| queue.fail(Error::Stopped(kind).into()));
+                let on_fault: OnFault =
+                    Arc::new(move |kind| queue.fail(Error::Stopped(kind).into()));
                 let work = Work::Run(launches, Some(on_fault));
-                (machine.submit(Job::after(vec![begun.clone()], self.gpu, work)), begun.clone())
+                (
+                    machine.submit(Job::after(vec![begun.clone()], self.gpu, work)),
+                    begun.clone(),
+                )
             }
             Request::Barrier(met) => {
                 let begun = begun.clone();
                 let ready = Box::new(move || begun.reached() && met());
-                let done = machine.submit(Job { gpu: Some(self.gpu), ready, work: Work::Nothing });
+                let done = machine.submit(Job {
+                    gpu: Some(self.gpu),
+                    ready,
+                    work: Work::Nothing,
+                });
                 (done.clone(), done)
             }
         };
@@ -133,7 +146,9 @@ impl Queue {
             Ok(())
         }));
         order.begun = Some(gate);
-        order.unfinished.push(machine.submit(Job::after(vec![done], self.gpu, complete)));
+        order
+            .unfinished
+            .push(machine.submit(Job::after(vec![done], self.gpu, complete)));
         Ok(())
     }
 
@@ -147,7 +162,16 @@ impl Queue {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hsa_queue_create(agent: Handle, size: u32, kind: u32, callback: Option<ErrorCallback>, callback_data: usize, _private_bytes: u32, _group_bytes: u32, handle: Out<*const Queue>) -> Status {
+extern "C" fn hsa_queue_create(
+    agent: Handle,
+    size: u32,
+    kind: u32,
+    callback: Option<ErrorCallback>,
+    callback_data: usize,
+    _private_bytes: u32,
+    _group_bytes: u32,
+    handle: Out<*const Queue>,
+) -> Status {
     const KERNEL_DISPATCH: u32 = 1;
     let gpu = Agent::get(agent)?.gpu()?;
     if !size.is_power_of_two() || size > *SIZES.end() {
@@ -180,8 +204,12 @@ extern "C" fn hsa_queue_create(agent: Handle, size: u32, kind: u32, callback: Op
 #[unsafe(no_mangle)]
 extern "C" fn hsa_queue_destroy(handle: *const Queue) -> Status {
     let mut queues = QUEUES.lock();
-    let found = queues.extract_if(.., |_, queue| Arc::as_ptr(queue) == handle).next();
-    Ok(SIGNALS.remove(found.ok_or(Code::INVALID_QUEUE)?.0).map(drop)?)
+    let found = queues
+        .extract_if(.., |_, queue| Arc::as_ptr(queue) == handle)
+        .next();
+    Ok(SIGNALS
+        .remove(found.ok_or(Code::INVALID_QUEUE)?.0)
+        .map(drop)?)
 }
 
 #[unsafe(no_mangle)]
@@ -202,7 +230,11 @@ extern "C" fn hsa_amd_profiling_set_profiler_enabled(_queue: &Queue, _enable: i3
 
 /// When the *simulator* began and ended the packet that completed `signal`.
 #[unsafe(no_mangle)]
-extern "C" fn hsa_amd_profiling_get_dispatch_time(agent: Handle, signal: Handle, span: Out<[u64; 2]>) -> Status {
+extern "C" fn hsa_amd_profiling_get_dispatch_time(
+    agent: Handle,
+    signal: Handle,
+    span: Out<[u64; 2]>,
+) -> Status {
     Agent::get(agent)?;
     Ok(span.set(*Signal::get(signal)?.span.lock())?)
 }

@@ -26,7 +26,11 @@ impl Signal {
 
     /// Looks up those of `handles` that are not null.
     pub fn get_all(handles: &[Handle]) -> Result<Vec<Arc<Self>>, Code> {
-        handles.iter().filter(|&&handle| handle != 0).map(|&handle| Self::get(handle)).collect()
+        handles
+            .iter()
+            .filter(|&&handle| handle != 0)
+            .map(|&handle| Self::get(handle))
+            .collect()
     }
 
     /// For the operations that cannot return an error. On real hardware they would crash.
@@ -59,7 +63,10 @@ impl Signal {
 }
 
 fn create(value: i64, signal: Out<Handle>) -> Status {
-    Ok(signal.set(SIGNALS.insert(Signal { value: value.into(), ..Signal::default() }))?)
+    Ok(signal.set(SIGNALS.insert(Signal {
+        value: value.into(),
+        ..Signal::default()
+    }))?)
 }
 
 fn store(handle: Handle, value: i64) {
@@ -69,18 +76,32 @@ fn store(handle: Handle, value: i64) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hsa_signal_create(value: i64, _count: u32, _consumers: usize, signal: Out<Handle>) -> Status {
+extern "C" fn hsa_signal_create(
+    value: i64,
+    _count: u32,
+    _consumers: usize,
+    signal: Out<Handle>,
+) -> Status {
     create(value, signal)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hsa_amd_signal_create(value: i64, _count: u32, _consumers: usize, _attributes: u64, signal: Out<Handle>) -> Status {
+extern "C" fn hsa_amd_signal_create(
+    value: i64,
+    _count: u32,
+    _consumers: usize,
+    _attributes: u64,
+    signal: Out<Handle>,
+) -> Status {
     create(value, signal)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn hsa_signal_destroy(signal: Handle) -> Status {
-    SIGNALS.remove(signal).map(drop).map_err(|_| Code::INVALID_SIGNAL)
+    SIGNALS
+        .remove(signal)
+        .map(drop)
+        .map_err(|_| Code::INVALID_SIGNAL)
 }
 
 #[unsafe(no_mangle)]
@@ -107,7 +128,13 @@ extern "C" fn hsa_signal_load_scacquire(signal: Handle) -> i64 {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hsa_signal_wait_scacquire(signal: Handle, condition: u32, operand: i64, timeout: u64, _how: u32) -> i64 {
+extern "C" fn hsa_signal_wait_scacquire(
+    signal: Handle,
+    condition: u32,
+    operand: i64,
+    timeout: u64,
+    _how: u32,
+) -> i64 {
     let signal = Signal::expect(signal);
     let deadline = Instant::now().checked_add(Duration::from_nanos(timeout));
     machine::lock().work_until(deadline, |_| signal.meets(condition, operand));
@@ -131,7 +158,19 @@ fn watch(signal: Arc<Signal>, condition: u32, operand: i64, handler: Handler, da
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn hsa_amd_signal_async_handler(signal: Handle, condition: u32, operand: i64, handler: Option<Handler>, data: usize) -> Status {
-    watch(Signal::get(signal)?, condition, operand, handler.ok_or(Code::INVALID_ARGUMENT)?, data);
+extern "C" fn hsa_amd_signal_async_handler(
+    signal: Handle,
+    condition: u32,
+    operand: i64,
+    handler: Option<Handler>,
+    data: usize,
+) -> Status {
+    watch(
+        Signal::get(signal)?,
+        condition,
+        operand,
+        handler.ok_or(Code::INVALID_ARGUMENT)?,
+        data,
+    );
     Ok(())
 }

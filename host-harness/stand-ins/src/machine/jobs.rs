@@ -70,7 +70,11 @@ pub struct Job {
 
 impl Job {
     pub fn after(marks: Vec<Mark>, gpu: GpuId, work: Work) -> Self {
-        Self { gpu: Some(gpu), ready: Box::new(move || marks.iter().all(Mark::reached)), work }
+        Self {
+            gpu: Some(gpu),
+            ready: Box::new(move || marks.iter().all(Mark::reached)),
+            work,
+        }
     }
 }
 
@@ -103,9 +107,19 @@ impl Jobs {
     fn ends(&self, gpu: GpuId) -> Vec<Mark> {
         let waiting = self.waiting.iter().map(|(job, end)| (job.gpu, end));
         let calls = self.calls.iter().map(|(owner, end)| (*owner, end));
-        let others = waiting.chain(calls).filter(|&(owner, _)| owner == Some(gpu));
-        let flights = self.flights.get(&gpu).into_iter().flat_map(BTreeMap::values);
-        others.map(|(_, end)| end).chain(flights.map(|flight| &flight.end)).cloned().collect()
+        let others = waiting
+            .chain(calls)
+            .filter(|&(owner, _)| owner == Some(gpu));
+        let flights = self
+            .flights
+            .get(&gpu)
+            .into_iter()
+            .flat_map(BTreeMap::values);
+        others
+            .map(|(_, end)| end)
+            .chain(flights.map(|flight| &flight.end))
+            .cloned()
+            .collect()
     }
 }
 
@@ -150,7 +164,12 @@ impl Machine {
         };
         let kernel = launch.kernel.name.clone();
         let id = self.gpu(gpu)?.device.start(launch)?;
-        let flight = Flight { kernel, rest: launches, on_fault, end };
+        let flight = Flight {
+            kernel,
+            rest: launches,
+            on_fault,
+            end,
+        };
         self.jobs.flights.entry(gpu).or_default().insert(id, flight);
         Ok(())
     }
@@ -158,7 +177,11 @@ impl Machine {
 
 impl Locked {
     /// Works until `done` holds or `deadline` passes, and says whether it holds.
-    pub fn work_until(&mut self, deadline: Option<Instant>, done: impl Fn(&Machine) -> bool) -> bool {
+    pub fn work_until(
+        &mut self,
+        deadline: Option<Instant>,
+        done: impl Fn(&Machine) -> bool,
+    ) -> bool {
         while !done(self) {
             let activity = self.advance();
             if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
@@ -207,7 +230,10 @@ impl Locked {
         }
         if activity == Activity::Idle {
             let busy: Vec<_> = self.jobs.flights.keys().copied().collect();
-            activity = busy.into_iter().map(|gpu| self.step(gpu)).fold(activity, Activity::max);
+            activity = busy
+                .into_iter()
+                .map(|gpu| self.step(gpu))
+                .fold(activity, Activity::max);
         }
         activity
     }
@@ -216,7 +242,12 @@ impl Locked {
         match job.work {
             Work::Nothing => {}
             Work::Run(launches, on_fault) => {
-                return self.run(job.gpu.expect("a kernel has a GPU"), launches, on_fault, end);
+                return self.run(
+                    job.gpu.expect("a kernel has a GPU"),
+                    launches,
+                    on_fault,
+                    end,
+                );
             }
             Work::Act(action) => {
                 if let (Err(_), Some(gpu)) = (action(self), job.gpu) {
@@ -235,14 +266,26 @@ impl Locked {
         end.reach();
     }
 
-    fn run(&mut self, gpu: GpuId, launches: VecDeque<Launch>, on_fault: Option<OnFault>, end: Mark) {
-        if self.start(gpu, launches, on_fault.clone(), end.clone()).is_err() {
+    fn run(
+        &mut self,
+        gpu: GpuId,
+        launches: VecDeque<Launch>,
+        on_fault: Option<OnFault>,
+        end: Mark,
+    ) {
+        if self
+            .start(gpu, launches, on_fault.clone(), end.clone())
+            .is_err()
+        {
             self.fail(gpu, FaultKind::BadCall, on_fault, &end);
         }
     }
 
     fn step(&mut self, gpu: GpuId) -> Activity {
-        match self.gpu(gpu).map_or(Progress::Idle, |gpu| gpu.device.step()) {
+        match self
+            .gpu(gpu)
+            .map_or(Progress::Idle, |gpu| gpu.device.step())
+        {
             Progress::Idle => return Activity::Idle,
             Progress::WaitingForHost => return Activity::WaitingForHost,
             Progress::Running => {}
@@ -253,18 +296,25 @@ impl Locked {
 
     fn land(&mut self, gpu: GpuId, finished: Finished) {
         let flights = self.jobs.flights.get_mut(&gpu).expect("the GPU was busy");
-        let flight = flights.remove(&finished.id).expect("every launch has its flight");
+        let flight = flights
+            .remove(&finished.id)
+            .expect("every launch has its flight");
         if flights.is_empty() {
             self.jobs.flights.remove(&gpu);
         }
-        let written = self.stats.as_mut().map(|file| file.add(&flight.kernel, finished.counts));
+        let written = self
+            .stats
+            .as_mut()
+            .map(|file| file.add(&flight.kernel, finished.counts));
         if let Some(Err(error)) = written {
             report!("cannot write the statistics file: {error}");
             self.stats = None;
         }
         match finished.result {
             Ok(()) => {
-                self.gpus.entry(gpu).and_modify(|gpu| gpu.output.extend(finished.output));
+                self.gpus
+                    .entry(gpu)
+                    .and_modify(|gpu| gpu.output.extend(finished.output));
                 self.run(gpu, flight.rest, flight.on_fault, flight.end);
             }
             Err(fault) => {

@@ -51,8 +51,14 @@ impl Machine {
         }
         // SAFETY: it was just allocated with this size.
         unsafe { start.write_bytes(0xa5, layout.size()) };
-        let range = Global { address: start as u64, size: layout.size() as u64 };
-        self.add_pinned(Pinned { range, layout: Some(layout) });
+        let range = Global {
+            address: start as u64,
+            size: layout.size() as u64,
+        };
+        self.add_pinned(Pinned {
+            range,
+            layout: Some(layout),
+        });
         Ok(range.address)
     }
 
@@ -61,17 +67,27 @@ impl Machine {
     /// # Safety
     /// It must stay valid until it is unpinned.
     pub unsafe fn pin(&mut self, address: u64, size: u64) -> Result {
-        let end = address.checked_add(size).filter(|_| address != 0 && size != 0);
-        let below = self.pinned.range(..end.ok_or(Error::InvalidValue)?).next_back();
+        let end = address
+            .checked_add(size)
+            .filter(|_| address != 0 && size != 0);
+        let below = self
+            .pinned
+            .range(..end.ok_or(Error::InvalidValue)?)
+            .next_back();
         if below.is_some_and(|(start, pinned)| start + pinned.range.size > address) {
             return Err(Error::InvalidValue.because("part of that memory is pinned already"));
         }
-        self.add_pinned(Pinned { range: Global { address, size }, layout: None });
+        self.add_pinned(Pinned {
+            range: Global { address, size },
+            layout: None,
+        });
         Ok(())
     }
 
     fn add_pinned(&mut self, pinned: Pinned) {
-        self.gpus.values_mut().for_each(|gpu| pinned.show_to(&mut gpu.device));
+        self.gpus
+            .values_mut()
+            .for_each(|gpu| pinned.show_to(&mut gpu.device));
         self.pinned.insert(pinned.range.address, pinned);
     }
 
@@ -106,7 +122,9 @@ impl Machine {
 
     /// A GPU that can reach `address`, and the allocation that holds it.
     pub fn owner(&self, address: u64) -> Option<(GpuId, Global)> {
-        self.gpus.iter().find_map(|(&id, gpu)| Some((id, gpu.device.allocation(address)?)))
+        self.gpus
+            .iter()
+            .find_map(|(&id, gpu)| Some((id, gpu.device.allocation(address)?)))
     }
 
     /// A range that must lie within one allocation that a GPU can reach.
@@ -114,9 +132,17 @@ impl Machine {
         let fits = |(_, held): &(_, Global)| bytes as u64 <= held.address + held.size - address;
         let owner = self.owner(address).filter(fits).map(|(gpu, _)| gpu);
         if owner.is_none() && bytes != 0 {
-            return Err(simulator::Error::InvalidAddress { address, bytes: bytes as u64 }.into());
+            return Err(simulator::Error::InvalidAddress {
+                address,
+                bytes: bytes as u64,
+            }
+            .into());
         }
-        Ok(Place { address, bytes, owner })
+        Ok(Place {
+            address,
+            bytes,
+            owner,
+        })
     }
 
     /// A range of any memory.
@@ -126,7 +152,11 @@ impl Machine {
     pub unsafe fn place(&self, address: u64, bytes: usize) -> Result<Place> {
         match address == 0 || self.owner(address).is_some() {
             true => self.device_place(address, bytes),
-            false => Ok(Place { address, bytes, owner: None }),
+            false => Ok(Place {
+                address,
+                bytes,
+                owner: None,
+            }),
         }
     }
 

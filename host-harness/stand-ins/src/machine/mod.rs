@@ -51,7 +51,12 @@ pub fn lock() -> Locked {
             StatsFile::create(path).inspect_err(complain).ok()
         });
         let (gpus, pinned, jobs) = Default::default();
-        Mutex::new(Machine { gpus, pinned, jobs, stats })
+        Mutex::new(Machine {
+            gpus,
+            pinned,
+            jobs,
+            stats,
+        })
     });
     Locked(MACHINE.lock())
 }
@@ -76,9 +81,20 @@ impl Machine {
         self.check(id)?;
         Ok(self.gpus.entry(id).or_insert_with(|| {
             let mut device = Device::new(id.model().config.clone());
-            self.pinned.values().for_each(|pinned| pinned.show_to(&mut device));
-            let limits = Limits { stack: 1024, printf_buffer: 1 << 20, malloc_heap: 8 << 20 };
-            Gpu { device, limits, fault: None, output: Vec::new() }
+            self.pinned
+                .values()
+                .for_each(|pinned| pinned.show_to(&mut device));
+            let limits = Limits {
+                stack: 1024,
+                printf_buffer: 1 << 20,
+                malloc_heap: 8 << 20,
+            };
+            Gpu {
+                device,
+                limits,
+                fault: None,
+                output: Vec::new(),
+            }
         }))
     }
 
@@ -100,7 +116,10 @@ impl Machine {
         unsafe extern "C" {
             static stdout: *mut libc::FILE;
         }
-        let output = self.gpus.get_mut(&id).map(|gpu| std::mem::take(&mut gpu.output));
+        let output = self
+            .gpus
+            .get_mut(&id)
+            .map(|gpu| std::mem::take(&mut gpu.output));
         if let Some(output) = output.filter(|output| !output.is_empty()) {
             // SAFETY: the bytes and the stream are valid. C's stream keeps them in order with
             // what the program has printed itself.

@@ -43,30 +43,54 @@ impl Machine {
     pub fn load(&mut self, gpu: GpuId, bytes: &[u8]) -> Result<Module> {
         let (image, model) = (Image::parse(bytes)?, gpu.model());
         if !model.runs(&image.arch) {
-            let why = format!("the image is for {}, and the GPU is {}", image.arch, model.arch);
+            let why = format!(
+                "the image is for {}, and the GPU is {}",
+                image.arch, model.arch
+            );
             return Err(Error::WrongArch.because(why));
         }
         let lanes = model.config.warp_size;
         if image.kernels.iter().any(|kernel| kernel.warp_size != lanes) {
-            let why = format!("{} is simulated with waves of {lanes} lanes only", model.arch);
+            let why = format!(
+                "{} is simulated with waves of {lanes} lanes only",
+                model.arch
+            );
             return Err(Error::WrongArch.because(why));
         }
         let device = &mut self.gpu(gpu)?.device;
         let id = load_ir(device, &image)?;
-        device.set_frame_sizes(id, image.frames.iter().map(|(name, &bytes)| (&**name, bytes)));
+        device.set_frame_sizes(
+            id,
+            image.frames.iter().map(|(name, &bytes)| (&**name, bytes)),
+        );
 
         let (functions, globals, scratch) = Default::default();
-        let mut module = Module { gpu, id, functions, globals, scratch };
+        let mut module = Module {
+            gpu,
+            id,
+            functions,
+            globals,
+            scratch,
+        };
         for needs in image.kernels {
             let code = match needs.role() {
                 Role::Program => device.kernel(id, &needs.name).into_iter().collect(),
                 Role::Constructors => device.constructors(id),
                 Role::Destructors => device.destructors(id),
             };
-            let mut function = Function { gpu, needs, code, max_dynamic_shared: 0.into() };
-            let spare = model.default_shared().saturating_sub(function.static_shared());
+            let mut function = Function {
+                gpu,
+                needs,
+                code,
+                max_dynamic_shared: 0.into(),
+            };
+            let spare = model
+                .default_shared()
+                .saturating_sub(function.static_shared());
             function.max_dynamic_shared = spare.into();
-            module.functions.insert(function.needs.name.clone(), Arc::new(function));
+            module
+                .functions
+                .insert(function.needs.name.clone(), Arc::new(function));
         }
         for name in image.globals.into_keys() {
             let mut global = device.global(id, &name);
@@ -84,7 +108,10 @@ impl Machine {
     pub fn unload(&mut self, module: &Module) -> Result {
         let device = &mut self.gpu(module.gpu)?.device;
         device.unload(module.id);
-        Ok(module.scratch.iter().try_for_each(|&address| device.free(address))?)
+        Ok(module
+            .scratch
+            .iter()
+            .try_for_each(|&address| device.free(address))?)
     }
 }
 
@@ -92,9 +119,14 @@ impl Machine {
 fn load_ir(device: &mut Device, image: &Image) -> Result<ModuleId> {
     let mut load = |ir: &[u8]| -> Result<_> {
         let id = device.load(ir)?;
-        let mut kernels = image.kernels.iter().filter(|kernel| kernel.role() == Role::Program);
+        let mut kernels = image
+            .kernels
+            .iter()
+            .filter(|kernel| kernel.role() == Role::Program);
         let missing = kernels.find(|kernel| device.kernel(id, &kernel.name).is_none());
-        Ok(missing.inspect(|_| device.unload(id)).map_or(Ok(id), |kernel| Err(&kernel.name)))
+        Ok(missing
+            .inspect(|_| device.unload(id))
+            .map_or(Ok(id), |kernel| Err(&kernel.name)))
     };
     if let Some(ir) = image.bitcode {
         let lacks = |name| format!("the image's bitcode lacks its kernel {name}");
@@ -105,7 +137,8 @@ fn load_ir(device: &mut Device, image: &Image) -> Result<ModuleId> {
         .to_owned();
     for path in &SETTINGS.bitcode {
         let unreadable = |error| format!("TEAMSTACK_SIM_BITCODE: {}: {error}", path.display());
-        let ir = std::fs::read(path).map_err(|error| Error::InvalidImage.because(unreadable(error)));
+        let ir =
+            std::fs::read(path).map_err(|error| Error::InvalidImage.because(unreadable(error)));
         match load(&ir?)? {
             Ok(id) => return Ok(id),
             Err(name) => why = format!("no file in TEAMSTACK_SIM_BITCODE has the kernel {name}"),
@@ -121,7 +154,9 @@ impl Function {
 
     /// The bytes that its declared parameters take.
     pub fn params_size(&self) -> usize {
-        self.code.first().map_or(0, |kernel| kernel.args_size as usize)
+        self.code
+            .first()
+            .map_or(0, |kernel| kernel.args_size as usize)
     }
 
     /// The shared memory that its own variables take.
@@ -131,21 +166,34 @@ impl Function {
 
     /// The largest team that it can be launched with.
     pub fn max_threads(&self) -> u32 {
-        self.declared_threads().min(self.gpu.model().threads_with_registers(&self.needs))
+        self.declared_threads()
+            .min(self.gpu.model().threads_with_registers(&self.needs))
     }
 
     fn declared_threads(&self) -> u32 {
-        self.needs.max_threads.unwrap_or(MAX_THREADS).min(MAX_THREADS)
+        self.needs
+            .max_threads
+            .unwrap_or(MAX_THREADS)
+            .min(MAX_THREADS)
     }
 
     /// How many teams of this size one multiprocessor holds.
     pub fn resident_teams(&self, threads: u32, dynamic_shared: u64) -> u32 {
         const MAX_TEAMS: u32 = 32;
         let model = self.gpu.model();
-        let room = model.threads_per_unit.min(model.threads_with_registers(&self.needs));
+        let room = model
+            .threads_per_unit
+            .min(model.threads_with_registers(&self.needs));
         let shared = model.config.max_shared_per_team + self.needs.reserved_shared_bytes;
-        let by_shared = shared / self.needs.shared_bytes.saturating_add(dynamic_shared).max(1);
-        let threads = threads.clamp(1, 2 * MAX_THREADS).next_multiple_of(model.config.warp_size);
+        let by_shared = shared
+            / self
+                .needs
+                .shared_bytes
+                .saturating_add(dynamic_shared)
+                .max(1);
+        let threads = threads
+            .clamp(1, 2 * MAX_THREADS)
+            .next_multiple_of(model.config.warp_size);
         (room / threads).min(by_shared as u32).min(MAX_TEAMS)
     }
 
@@ -162,23 +210,35 @@ impl Function {
             block: shape.block,
             dynamic_shared: shape.dynamic_shared,
             args: args.to_vec(),
-            stack_limit: self.needs.stack_unknown.then_some(stack.max(self.needs.stack_bytes)),
+            stack_limit: self
+                .needs
+                .stack_unknown
+                .then_some(stack.max(self.needs.stack_bytes)),
         };
         Ok(self.code.iter().map(launch).collect())
     }
 
     fn check(&self, shape: Shape, args: usize) -> std::result::Result<(), (Error, String)> {
-        let Shape { grid, block, dynamic_shared } = shape;
+        let Shape {
+            grid,
+            block,
+            dynamic_shared,
+        } = shape;
         let model = self.gpu.model();
-        let within = |sides: [u32; 3], most: [u32; 3]| (0..3).all(|i| (1..=most[i]).contains(&sides[i]));
+        let within =
+            |sides: [u32; 3], most: [u32; 3]| (0..3).all(|i| (1..=most[i]).contains(&sides[i]));
         let invalid = |why| Err((Error::InvalidValue, why));
         if !within(grid, model.max_grid()) || !within(block, model.max_block()) {
-            return invalid(format!("a grid of {grid:?} teams of {block:?} threads is out of range"));
+            return invalid(format!(
+                "a grid of {grid:?} teams of {block:?} threads is out of range"
+            ));
         }
         let threads: u32 = block.iter().product();
         let (declared, most) = (self.declared_threads(), self.max_threads());
         if threads > declared {
-            return invalid(format!("it takes teams of at most {declared} threads, not {threads}"));
+            return invalid(format!(
+                "it takes teams of at most {declared} threads, not {threads}"
+            ));
         }
         if threads > most {
             let registers = self.needs.registers;
@@ -199,7 +259,9 @@ impl Function {
             return Err((Error::OutOfResources, why));
         }
         match self.params_size() {
-            size if args < size => invalid(format!("it takes {size} bytes of arguments, not {args}")),
+            size if args < size => {
+                invalid(format!("it takes {size} bytes of arguments, not {args}"))
+            }
             _ => Ok(()),
         }
     }
