@@ -1,5 +1,7 @@
 //! What kind of GPU to simulate, and how.
 
+use std::time::Duration;
+
 /// Whose instruction set and execution model a device has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Vendor {
@@ -26,6 +28,11 @@ pub struct Config {
     pub memory: u64,
     /// How many threads of one launch are in flight at a time. At least one team always is.
     pub resident_threads: u32,
+    /// How many the hardware holds. A launch whose threads all wait grows towards this.
+    pub max_resident_threads: u32,
+    /// How long threads that spin with no end in sight wait for the host to write to memory or
+    /// to start another launch, before that is called a deadlock.
+    pub patience: Duration,
     /// Ticks a second of `globaltimer` and `s_memrealtime`.
     pub clock_hz: u64,
 }
@@ -43,6 +50,8 @@ impl Config {
             max_shared_per_team: 227 << 10,
             memory: 80 << 30,
             resident_threads: 4096,
+            max_resident_threads: 132 * 2048,
+            patience: Duration::from_secs(2),
             clock_hz: 1_000_000_000,
         }
     }
@@ -54,6 +63,7 @@ impl Config {
             warp_size,
             max_shared_per_team: 64 << 10,
             memory: 64 << 30,
+            max_resident_threads: 110 * 2048,
             clock_hz: 100_000_000,
             ..Self::nvidia()
         }

@@ -1,99 +1,340 @@
 //! The simulated GPU.
-#![allow(unused)]
 
-use crate::*;
+use std::collections::VecDeque;
+use std::time::{Duration, Instant};
+use std::{ptr, thread};
+
+use crate::grid::Grid;
+use crate::machine::{Machine, NANOSECONDS_PER_INSTRUCTION};
+use crate::memory::{Block, Owner};
+use crate::module::Module;
+use crate::watchdog::{Verdict, Watchdog};
+use crate::{
+    Config, Error, Fault, Finished, Global, Kernel, Launch, LaunchId, ModuleId, Progress, Stats,
+    Vendor,
+};
+
+/// The instructions of a step, and of one that finds the threads waiting for the host.
+const STEP: u64 = 100_000;
+const WAITING_STEP: u64 = 2_000;
+/// The register files kept for later warps once the device is idle.
+const SPARE_WARPS: usize = 256;
 
 /// A simulated GPU. Its addresses are host addresses.
 pub struct Device {
-    config: Config,
+    machine: Machine,
+    /// By id. An unloaded module leaves a gap.
+    modules: Vec<Option<Module>>,
+    grids: Vec<Grid>,
+    finished: VecDeque<Finished>,
+    watchdog: Watchdog,
+    /// When the last step let the host run. Real time counts on the device's clocks then.
+    waiting_since: Option<Instant>,
+    launches: u64,
+    in_use: u64,
     stats: Stats,
 }
 
+// SAFETY: the raw pointers and shared counts inside lead only to memory and LLVM contexts that the
+// device owns and never lends out, or to host memory that was registered for any thread to use.
+unsafe impl Send for Device {}
+
+fn loaded(modules: &[Option<Module>], id: ModuleId) -> Option<&Module> {
+    modules.get(id.0)?.as_ref()
+}
+
+/// A module stays loaded while its launches are in flight.
+fn module_of<'m>(modules: &'m [Option<Module>], grid: &Grid) -> &'m Module {
+    loaded(modules, grid.plan.launch.kernel.module).expect("unloading ends a module's launches")
+}
+
 impl Device {
+    /// # Panics
+    /// If the vendor has no warps of that size.
     pub fn new(config: Config) -> Self {
+        let shape = (config.vendor, config.warp_size);
+        assert!(
+            matches!(shape, (_, 32) | (Vendor::Amd, 64)),
+            "no GPU is {shape:?}"
+        );
         Self {
-            config,
+            machine: Machine::new(config),
+            modules: Vec::new(),
+            grids: Vec::new(),
+            finished: VecDeque::new(),
+            watchdog: Watchdog::default(),
+            waiting_since: None,
+            launches: 0,
+            in_use: 0,
             stats: Stats::default(),
         }
     }
+
     pub fn config(&self) -> &Config {
-        &self.config
+        &self.machine.config
     }
+
+    pub fn stats(&self) -> &Stats {
+        &self.stats
+    }
+
+    pub fn memory_in_use(&self) -> u64 {
+        self.in_use
+    }
+
+    fn room(&self) -> u64 {
+        self.config().memory - self.in_use
+    }
+
     /// Allocates global memory, aligned to 256 bytes and full of garbage.
     pub fn alloc(&mut self, bytes: u64) -> Result<u64, Error> {
-        todo!()
+        let block = (bytes <= self.room()).then(|| Block::new(bytes, 256, self.machine.garbage()));
+        let block = block.flatten().ok_or(Error::OutOfMemory { bytes })?;
+        self.in_use += bytes;
+        Ok(self.machine.memory.insert(block, bytes, Owner::Allocation))
     }
+
     pub fn free(&mut self, address: u64) -> Result<(), Error> {
-        todo!()
+        self.in_use -= self.remove(address, &Owner::Allocation)?;
+        Ok(())
     }
-    pub fn memory_in_use(&self) -> u64 {
-        todo!()
+
+    fn remove(&mut self, address: u64, owner: &Owner) -> Result<u64, Error> {
+        let size = self
+            .machine
+            .memory
+            .remove(address, |actual| actual == owner);
+        size.ok_or(Error::InvalidAddress { address, bytes: 0 })
     }
+
     /// The allocation, global or registered range that holds `address`.
     pub fn allocation(&self, address: u64) -> Option<Global> {
-        todo!()
+        let window = self.machine.memory.find(address, 1)?;
+        Some(Global {
+            address: window.start,
+            size: window.len,
+        })
     }
+
+    fn pointer(&self, address: u64, len: usize) -> Result<*mut u8, Error> {
+        let bytes = len as u64;
+        match self.machine.memory.find(address, bytes) {
+            Some(window) => Ok(window.pointer(address)),
+            None if len == 0 => Ok(ptr::dangling_mut()),
+            None => Err(Error::InvalidAddress { address, bytes }),
+        }
+    }
+
     pub fn read(&self, address: u64, into: &mut [u8]) -> Result<(), Error> {
-        todo!()
+        let source = self.pointer(address, into.len())?;
+        // SAFETY: the bytes are inside a live range.
+        unsafe { ptr::copy(source, into.as_mut_ptr(), into.len()) };
+        Ok(())
     }
+
     pub fn write(&mut self, address: u64, from: &[u8]) -> Result<(), Error> {
-        todo!()
+        let target = self.pointer(address, from.len())?;
+        // SAFETY: the bytes are inside a live range, and all of those are writable by the host.
+        unsafe { ptr::copy(from.as_ptr(), target, from.len()) };
+        self.machine.changes += 1;
+        Ok(())
     }
+
     /// Lets kernels use host memory, which the host may use at the same time.
     ///
     /// # Safety
-    /// The range must stay valid for reads and writes until it is unregistered.
+    /// The range must stay valid for reads and writes, from any thread, until it is unregistered.
     pub unsafe fn register_host(&mut self, address: u64, bytes: u64) {
-        todo!()
+        // SAFETY: the caller's promise.
+        unsafe { self.machine.memory.insert_host(address, bytes) }
     }
+
     pub fn unregister_host(&mut self, address: u64) -> Result<(), Error> {
-        todo!()
+        self.remove(address, &Owner::Host).map(drop)
     }
+
     /// Loads fully linked bitcode or IR text.
     pub fn load(&mut self, ir: &[u8]) -> Result<ModuleId, Error> {
-        todo!()
+        let (id, room) = (ModuleId(self.modules.len()), self.room());
+        let module = Module::load(ir, id, &self.machine.config, &mut self.machine.memory, room)?;
+        self.in_use += module.size;
+        self.modules.push(Some(module));
+        Ok(id)
     }
-    pub fn unload(&mut self, module: ModuleId) {
-        todo!()
+
+    /// Unloads a module, once its launches have ended. Later steps report those.
+    pub fn unload(&mut self, id: ModuleId) {
+        while self
+            .grids
+            .iter()
+            .any(|grid| grid.plan.launch.kernel.module == id)
+        {
+            self.advance_or_wait();
+        }
+        if let Some(module) = self.modules.get_mut(id.0).and_then(Option::take) {
+            self.in_use -= module.size;
+            for address in module.variables {
+                self.machine.memory.remove(address, |_| true);
+            }
+        }
     }
+
     pub fn global(&self, module: ModuleId, name: &str) -> Option<Global> {
-        todo!()
+        loaded(&self.modules, module)?.global(name)
     }
+
     pub fn kernel(&self, module: ModuleId, name: &str) -> Option<Kernel> {
-        todo!()
+        loaded(&self.modules, module)?.kernel(name)
     }
+
+    fn listed(&self, module: ModuleId, list: &str) -> Vec<Kernel> {
+        loaded(&self.modules, module)
+            .map(|module| module.listed_functions(list))
+            .unwrap_or_default()
+    }
+
     /// `llvm.global_ctors` in the order to run them, each as a kernel with no parameters.
     pub fn constructors(&self, module: ModuleId) -> Vec<Kernel> {
-        todo!()
+        self.listed(module, "llvm.global_ctors")
     }
+
+    /// The same for `llvm.global_dtors`.
     pub fn destructors(&self, module: ModuleId) -> Vec<Kernel> {
-        todo!()
+        self.listed(module, "llvm.global_dtors")
+            .into_iter()
+            .rev()
+            .collect()
     }
+
     /// Gives the back end's stack frame sizes by function name. Other functions cost nothing.
     pub fn set_frame_sizes<'a>(
         &mut self,
         module: ModuleId,
         sizes: impl IntoIterator<Item = (&'a str, u64)>,
     ) {
-        todo!()
+        if let Some(Some(module)) = self.modules.get_mut(module.0) {
+            sizes
+                .into_iter()
+                .for_each(|(name, bytes)| module.set_frame_size(name, bytes));
+        }
     }
+
     /// Sets the size of the heap behind the driver's `malloc`: 8 MiB at first.
     pub fn set_malloc_limit(&mut self, bytes: u64) {
-        todo!()
+        self.machine.malloc_limit = bytes;
     }
+
     /// Puts a launch in flight, beside any others.
     pub fn start(&mut self, launch: Launch) -> Result<LaunchId, Error> {
-        todo!()
+        let unloaded = || {
+            Error::InvalidLaunch(format!(
+                "the module of {} is not loaded",
+                launch.kernel.name
+            ))
+        };
+        let module = loaded(&self.modules, launch.kernel.module).ok_or_else(unloaded)?;
+        let id = LaunchId(self.launches);
+        self.grids
+            .push(Grid::new(id, launch, module, &mut self.machine)?);
+        self.launches += 1;
+        Ok(id)
     }
+
     /// Runs the launches in flight for about a millisecond, or until one ends.
     pub fn step(&mut self) -> Progress {
-        todo!()
+        let progress = if self.finished.is_empty() {
+            self.advance()
+        } else {
+            Progress::Running
+        };
+        self.finished
+            .pop_front()
+            .map_or(progress, Progress::Finished)
     }
-    /// Starts a launch and steps until it ends.
+
+    /// Starts a launch and steps until it ends. Later steps report any others that ended.
     pub fn run(&mut self, launch: Launch) -> Result<Finished, Error> {
-        todo!()
+        let id = self.start(launch)?;
+        loop {
+            self.advance_or_wait();
+            let position = self.finished.iter().position(|finished| finished.id == id);
+            if let Some(finished) = position.and_then(|position| self.finished.remove(position)) {
+                return Ok(finished);
+            }
+        }
     }
-    pub fn stats(&self) -> &Stats {
-        &self.stats
+
+    fn advance_or_wait(&mut self) {
+        if matches!(self.advance(), Progress::WaitingForHost) {
+            thread::sleep(Duration::from_micros(50));
+        }
+    }
+
+    fn advance(&mut self) -> Progress {
+        if self.grids.is_empty() {
+            return Progress::Idle;
+        }
+        if let Some(since) = self.waiting_since.take() {
+            self.machine.nanoseconds += since.elapsed().as_nanos() as u64;
+        }
+        let mut total = 0;
+        while total < STEP {
+            let before = self.machine.nanoseconds;
+            if let Some((index, result)) = self.round() {
+                self.finish(index, result);
+                break;
+            }
+            let issued = (self.machine.nanoseconds - before) / NANOSECONDS_PER_INSTRUCTION;
+            total += issued;
+            match self
+                .watchdog
+                .judge(issued, &mut self.grids, &mut self.machine)
+            {
+                Verdict::WaitingForHost if total >= WAITING_STEP => {
+                    self.waiting_since = Some(Instant::now());
+                    return Progress::WaitingForHost;
+                }
+                Verdict::Running | Verdict::WaitingForHost => {}
+                Verdict::Deadlock(why) => {
+                    let (grid, module) = (&self.grids[0], module_of(&self.modules, &self.grids[0]));
+                    let mut teams = grid.teams.iter();
+                    let fault = teams.find_map(|team| team.livelock(why, module, &grid.plan));
+                    self.finish(
+                        0,
+                        Err(fault.expect("a team in which no warp can run has failed")),
+                    );
+                    break;
+                }
+            }
+        }
+        Progress::Running
+    }
+
+    /// Gives each launch a round, until one ends.
+    fn round(&mut self) -> Option<(usize, Result<(), Box<Fault>>)> {
+        self.grids.iter_mut().enumerate().find_map(|(index, grid)| {
+            match grid.round(&mut self.machine, module_of(&self.modules, grid)) {
+                Ok(false) => None,
+                outcome => Some((index, outcome.map(drop))),
+            }
+        })
+    }
+
+    fn finish(&mut self, index: usize, result: Result<(), Box<Fault>>) {
+        let grid = self.grids.remove(index);
+        let kernel = self
+            .stats
+            .kernels
+            .entry(grid.plan.launch.kernel.name.clone())
+            .or_default();
+        let finished = grid.finish(result, &mut self.machine);
+        *kernel += finished.counts;
+        self.stats.total += finished.counts;
+        self.finished.push_back(finished);
+        self.machine.changes += 1;
+        self.machine.orderly = false;
+        if self.grids.is_empty() {
+            self.machine.spare_cells.truncate(SPARE_WARPS);
+        }
     }
 }

@@ -49,6 +49,8 @@ pub enum FaultKind {
     /// A shuffle, vote, match or warp barrier whose result PTX leaves undefined.
     UndefinedShuffle,
     DivergentBarrier,
+    /// A barrier number or thread count that PTX does not allow.
+    InvalidBarrier,
     Deadlock,
     Trap,
     /// The driver's `__assertfail`.
@@ -74,6 +76,7 @@ impl fmt::Display for FaultKind {
             Self::ReadOnly => "store to constant memory",
             Self::UndefinedShuffle => "undefined shuffle",
             Self::DivergentBarrier => "divergent aligned barrier",
+            Self::InvalidBarrier => "invalid barrier",
             Self::Deadlock => "deadlock",
             Self::Trap => "trap",
             Self::Assertion => "failed assertion",

@@ -1,0 +1,306 @@
+//! Plain loads and stores, and the checks on every access.
+
+use std::ptr;
+
+use super::rows::Rows;
+use super::{Executor, Run, Stop};
+use crate::FaultKind;
+use crate::code::{Access, Op};
+use crate::lanes::{Row, lanes, mix};
+use crate::memory::{self, Region, WINDOW, Window};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    Read,
+    Write,
+    AtomicRead,
+    AtomicWrite,
+}
+
+impl Intent {
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Write | Self::AtomicWrite)
+    }
+
+    pub fn is_atomic(self) -> bool {
+        matches!(self, Self::AtomicRead | Self::AtomicWrite)
+    }
+
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Write => "write",
+            Self::AtomicRead => "atomic read",
+            Self::AtomicWrite => "atomic write",
+        }
+    }
+}
+
+/// One lane's access.
+#[derive(Clone, Copy)]
+pub struct Request {
+    pub lane: usize,
+    pub address: u64,
+    pub size: u64,
+    pub align: u64,
+    pub intent: Intent,
+}
+
+impl Executor<'_> {
+    /// Checks an access, and returns the window that holds all of it.
+    #[inline]
+    pub(super) fn locate(&mut self, request: Request) -> Run<Window> {
+        let Request {
+            lane,
+            address,
+            size,
+            align,
+            intent,
+        } = request;
+        let window = if memory::is_global(address) {
+            self.machine.memory.find_cached(address, size)
+        } else if memory::is_shared(address) {
+            self.team.shared.find(&self.module.shared, address, size)
+        } else {
+            Some(self.warp.stacks.window(lane)).filter(|window| window.holds(address, size))
+        };
+        let allowed = |window: &Window| match window.region {
+            Region::Constant => !intent.writes(),
+            _ => true,
+        };
+        match window.filter(allowed) {
+            Some(window) if address & (align - 1) == 0 => {
+                self.machine.read_host |= window.region == Region::Host && intent != Intent::Write;
+                Ok(window)
+            }
+            _ => Err(self.bad_access(request, window)),
+        }
+    }
+
+    #[cold]
+    fn bad_access(&self, request: Request, window: Option<Window>) -> Box<Stop> {
+        let Request {
+            lane,
+            address,
+            align,
+            ..
+        } = request;
+        let is_foreign =
+            memory::is_private(address) && address / WINDOW != self.warp.stacks.base(lane) / WINDOW;
+        let (kind, note) = match window {
+            None if is_foreign => (FaultKind::ForeignStack, String::new()),
+            None => (FaultKind::OutOfBounds, String::new()),
+            Some(_) if address % align == 0 => (FaultKind::ReadOnly, String::new()),
+            Some(_) => (
+                FaultKind::Misaligned,
+                format!("; the instruction needs a multiple of {align}"),
+            ),
+        };
+        self.stop(kind, lane, self.describe(request) + &note)
+    }
+
+    pub(super) fn describe(&self, request: Request) -> String {
+        let Request {
+            lane,
+            address,
+            size,
+            intent,
+            ..
+        } = request;
+        let own_offset = address.wrapping_sub(self.warp.stacks.base(lane));
+        let place = if own_offset < WINDOW {
+            let top = self.warp.stacks.tops[lane];
+            format!("at offset {own_offset} of the thread's stack, which ends at {top}")
+        } else if memory::is_private(address) {
+            "in a stack that only its own thread can reach".to_owned()
+        } else if memory::is_shared(address) {
+            self.module
+                .shared
+                .describe(address, self.plan.launch.dynamic_shared.into())
+        } else {
+            self.machine.memory.describe(address)
+        };
+        format!("{} of {size} bytes at {address:#x}, {place}", intent.noun())
+    }
+
+    /// Gives `visit` each active lane and a checked pointer to its `N` bytes. Returns whether
+    /// `visit` returned true for any lane outside private memory.
+    #[inline(always)]
+    fn each_lane<const N: usize>(
+        &mut self,
+        access: Access,
+        intent: Intent,
+        addresses: &Row,
+        mut visit: impl FnMut(usize, *mut [u8; N]) -> bool,
+    ) -> Run<bool> {
+        let (size, align) = (N as u64, u64::from(access.align));
+        let (mut window, mut any) = (Window::EMPTY, false);
+        for lane in lanes(self.path.mask) {
+            let address = addresses[lane].get().wrapping_add(access.offset.into());
+            let aligned = address & (align - 1) == 0;
+            if !(window.holds(address, size) && aligned) {
+                let own = self.warp.stacks.window(lane);
+                if own.holds(address, size) && aligned {
+                    visit(lane, own.pointer(address).cast());
+                    continue;
+                }
+                window = self.locate(Request {
+                    lane,
+                    address,
+                    size,
+                    align,
+                    intent,
+                })?;
+            }
+            any |= visit(lane, window.pointer(address).cast());
+        }
+        Ok(any)
+    }
+
+    #[inline(never)]
+    fn load_as<const N: usize>(&mut self, access: Access, addresses: &Row, dst: &Row) -> Run<bool> {
+        self.each_lane::<N>(access, Intent::Read, addresses, |lane, pointer| {
+            let mut word = [0; 8];
+            // SAFETY: `each_lane` found the bytes inside a live window.
+            word[..N].copy_from_slice(&unsafe { pointer.read() });
+            dst[lane].set(u64::from_le_bytes(word));
+            true
+        })
+    }
+
+    #[inline(never)]
+    fn store_as<const N: usize>(
+        &mut self,
+        access: Access,
+        addresses: &Row,
+        values: &Row,
+    ) -> Run<bool> {
+        self.each_lane::<N>(access, Intent::Write, addresses, |lane, pointer| {
+            let word = values[lane].get().to_le_bytes();
+            let new = std::array::from_fn(|index| word[index]);
+            // SAFETY: `each_lane` found the bytes inside a live, writable window.
+            unsafe { pointer.replace(new) != new }
+        })
+    }
+
+    /// Returns whether the lanes seem to be spinning.
+    #[inline]
+    pub(super) fn load(&mut self, access: Access, op: &Op, rows: &Rows) -> Run<bool> {
+        let (addresses, dst) = (rows.row(op.src[0]), rows.row(op.dst));
+        let public = match access.size {
+            1 => self.load_as::<1>(access, addresses, dst),
+            2 => self.load_as::<2>(access, addresses, dst),
+            4 => self.load_as::<4>(access, addresses, dst),
+            _ => self.load_as::<8>(access, addresses, dst),
+        }?;
+        if public && self.plan.observed {
+            self.observe(access, Intent::Read, addresses)?;
+        }
+        Ok(public && access.volatile && self.poll(addresses, dst))
+    }
+
+    #[inline]
+    pub(super) fn store(&mut self, access: Access, op: &Op, rows: &Rows) -> Run {
+        let (addresses, values) = (rows.row(op.src[0]), rows.row(op.src[1]));
+        let changed = match access.size {
+            1 => self.store_as::<1>(access, addresses, values),
+            2 => self.store_as::<2>(access, addresses, values),
+            4 => self.store_as::<4>(access, addresses, values),
+            _ => self.store_as::<8>(access, addresses, values),
+        }?;
+        if changed {
+            self.changed_memory();
+        }
+        if self.plan.observed {
+            self.observe(access, Intent::Write, addresses)?;
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn observe(&mut self, access: Access, intent: Intent, addresses: &Row) -> Run {
+        let address = |lane: usize| addresses[lane].get().wrapping_add(access.offset.into());
+        self.count_traffic(|lane| (address(lane), access.span.into()));
+        let _ = intent;
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn changed_memory(&mut self) {
+        self.machine.changes += 1;
+        self.warp.polls.forget();
+    }
+
+    /// Notes what the lanes found, and returns whether they keep finding the same.
+    pub(super) fn poll(&mut self, addresses: &Row, values: &Row) -> bool {
+        let place = mix(
+            self.warp.paths.frame(self.path.frame).chain,
+            self.path.pc.into(),
+        );
+        let found = |lane: usize| addresses[lane].get().rotate_left(17) ^ values[lane].get();
+        let hash = lanes(self.path.mask)
+            .map(found)
+            .fold(mix(place, self.path.mask), mix);
+        self.warp.polls.repeats(hash)
+    }
+
+    /// Checks a lane's access to a run of bytes. Returns them, and whether others can see them.
+    pub(super) fn reach(
+        &mut self,
+        lane: usize,
+        address: u64,
+        size: u64,
+        align: u8,
+        intent: Intent,
+    ) -> Run<(*mut u8, bool)> {
+        // The back end moves a run in pieces no longer than itself.
+        let align = u64::from(align).min(1 << size.ilog2());
+        let window = self.locate(Request {
+            lane,
+            address,
+            size,
+            align,
+            intent,
+        })?;
+        Ok((window.pointer(address), window.region != Region::Private))
+    }
+
+    pub(super) fn copy(&mut self, aligns: [u8; 2], op: &Op, rows: &Rows) -> Run {
+        let [to, from, len] = op.src.map(|reg| rows.row(reg));
+        for lane in lanes(self.path.mask).filter(|&lane| len[lane].get() != 0) {
+            let size = len[lane].get();
+            let (source, _) = self.reach(lane, from[lane].get(), size, aligns[1], Intent::Read)?;
+            let (target, public) =
+                self.reach(lane, to[lane].get(), size, aligns[0], Intent::Write)?;
+            // SAFETY: `reach` found both runs inside live windows, and the target writable.
+            let changed = unsafe {
+                let differs =
+                    public && libc::memcmp(source.cast(), target.cast(), size as usize) != 0;
+                ptr::copy(source, target, size as usize);
+                differs
+            };
+            if changed {
+                self.changed_memory();
+            }
+        }
+        self.count_traffic(|lane| (from[lane].get(), len[lane].get()));
+        self.count_traffic(|lane| (to[lane].get(), len[lane].get()));
+        Ok(())
+    }
+
+    pub(super) fn fill(&mut self, align: u8, op: &Op, rows: &Rows) -> Run {
+        let [to, byte, len] = op.src.map(|reg| rows.row(reg));
+        for lane in lanes(self.path.mask).filter(|&lane| len[lane].get() != 0) {
+            let (size, byte) = (len[lane].get(), byte[lane].get() as u8);
+            let (target, public) = self.reach(lane, to[lane].get(), size, align, Intent::Write)?;
+            // SAFETY: `reach` found the run inside a live, writable window.
+            let target = unsafe { std::slice::from_raw_parts_mut(target, size as usize) };
+            if public && target.iter().any(|&old| old != byte) {
+                self.changed_memory();
+            }
+            target.fill(byte);
+        }
+        self.count_traffic(|lane| (to[lane].get(), len[lane].get()));
+        Ok(())
+    }
+}
