@@ -1,6 +1,60 @@
+//! Builds what the command carries: the device runtime for both vendors, and the stand-in drivers.
+
 #[path = "host-harness/stand-ins/embed.rs"]
 mod stand_ins;
 
-fn main() {
+use anyhow::Result;
+use std::fmt::Write;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+use teamstack_device_build::{Gpu, compile, split};
+
+fn main() -> Result<()> {
+    runtime()?;
     stand_ins::build();
+    Ok(())
+}
+
+/// Writes `runtime.rs`, which `src/runtime.rs` includes.
+fn runtime() -> Result<()> {
+    // All but `device/target`, which a check of that workspace may have left.
+    for entry in fs::read_dir("device")?
+        .flatten()
+        .filter(|entry| entry.file_name() != "target")
+    {
+        println!("cargo::rerun-if-changed={}", entry.path().display());
+    }
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let mut fingerprint = DefaultHasher::new();
+    for file in ["device/state.ll", "device/include/teamstack-malloc.h"] {
+        fs::read(file)?.hash(&mut fingerprint);
+    }
+    let mut source = String::new();
+    for (vendor, gpu) in [("NVIDIA", Gpu::Nvidia), ("AMD", Gpu::Amd)] {
+        for (variant, features) in [("PLAIN", &[][..]), ("INSTRUMENTED", &["instrumented"])] {
+            let code = compile(Path::new("device/Cargo.toml"), gpu, features)?;
+            let members = split(&code)?;
+            writeln!(source, "static {vendor}_{variant}: Build = Build {{")?;
+            let files = ["whole", "common", "reporting", "client"]
+                .map(|name| (name, members.join(format!("{name}.bc"))));
+            for (field, file) in files
+                .into_iter()
+                .chain([("state", code.with_file_name("state.ll"))])
+            {
+                let (bytes, copy) = (fs::read(file)?, format!("{vendor}-{variant}-{field}"));
+                bytes.hash(&mut fingerprint);
+                fs::write(out.join(&copy), bytes)?;
+                writeln!(source, "{field}: include_bytes!({copy:?}),")?;
+            }
+            writeln!(source, "}};")?;
+        }
+    }
+    writeln!(source, "/// Changes whenever the libraries do.")?;
+    writeln!(
+        source,
+        "pub const FINGERPRINT: &str = \"{:016x}\";",
+        fingerprint.finish()
+    )?;
+    Ok(fs::write(out.join("runtime.rs"), source)?)
 }

@@ -1,1 +1,122 @@
 //! The device libraries that this command carries.
+//!
+//! The code was compiled when the command was. What depends on [`Options`] is one small module of
+//! variables, which the user's clang assembles, so that choosing sizes needs no Rust.
+
+mod options;
+
+pub use options::Options;
+
+use anyhow::{Context, Result, ensure};
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::Command;
+
+/// `teamstack.h`.
+pub const HEADER: &str = include_str!("../device/include/teamstack.h");
+
+/// The header that [`write_libraries`] puts beside NVIDIA's libraries. Device code compiled with
+/// `-include` of it has its `malloc` on our heap, and on the driver's without.
+pub const MALLOC_HEADER_NAME: &str = "teamstack-malloc.h";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Vendor {
+    Nvidia,
+    Amd,
+}
+
+impl Vendor {
+    pub const ALL: [Self; 2] = [Self::Nvidia, Self::Amd];
+
+    pub fn triple(self) -> &'static str {
+        match self {
+            Self::Nvidia => "nvptx64-nvidia-cuda",
+            Self::Amd => "amdgcn-amd-amdhsa",
+        }
+    }
+
+    /// The name by which clang looks for the runtime's code.
+    pub fn bitcode_name(self) -> &'static str {
+        match self {
+            Self::Nvidia => "libomptarget-nvptx.bc",
+            Self::Amd => "libomptarget-amdgpu.bc",
+        }
+    }
+}
+
+/// One compilation of `device/`. The fields are described in `teamstack_device_build::split`.
+struct Build {
+    whole: &'static [u8],
+    common: &'static [u8],
+    reporting: &'static [u8],
+    client: &'static [u8],
+    /// IR that defines the variables whose size is fixed.
+    state: &'static [u8],
+}
+
+include!(concat!(env!("OUT_DIR"), "/runtime.rs"));
+
+/// Writes `libompdevice.a` and the vendor's bitcode file into `dir`.
+pub fn write_libraries(dir: &Path, vendor: Vendor, options: &Options, clang: &Path) -> Result<()> {
+    options.validate(vendor)?;
+    let build = match (vendor, options.checked || options.report) {
+        (Vendor::Nvidia, false) => &NVIDIA_PLAIN,
+        (Vendor::Nvidia, true) => &NVIDIA_INSTRUMENTED,
+        (Vendor::Amd, false) => &AMD_PLAIN,
+        (Vendor::Amd, true) => &AMD_INSTRUMENTED,
+    };
+    fs::create_dir_all(dir).with_context(|| format!("cannot create {}", dir.display()))?;
+    fs::write(dir.join(vendor.bitcode_name()), build.whole)?;
+    if vendor == Vendor::Nvidia {
+        fs::write(
+            dir.join(MALLOC_HEADER_NAME),
+            include_str!("../device/include/teamstack-malloc.h"),
+        )?;
+    }
+
+    let state = assemble(
+        dir,
+        &[build.state, options.variables(vendor).as_bytes()].concat(),
+        vendor,
+        clang,
+    )?;
+    let members = [
+        ("common.bc", build.common),
+        ("reporting.bc", build.reporting),
+        ("client.bc", build.client),
+        ("state.bc", &state),
+    ];
+    let mut archive = ar::Builder::new(File::create(dir.join("libompdevice.a"))?);
+    for (name, bytes) in members {
+        let mut header = ar::Header::new(name.into(), bytes.len() as u64);
+        header.set_mode(0o644);
+        archive.append(&header, bytes)?;
+    }
+    Ok(())
+}
+
+fn assemble(dir: &Path, ir: &[u8], vendor: Vendor, clang: &Path) -> Result<Vec<u8>> {
+    // The name is recorded in the bitcode, so it must not hold the directory.
+    const SOURCE: &str = "state.ll";
+    fs::write(dir.join(SOURCE), ir)?;
+    let output = Command::new(clang)
+        .args([
+            "-cc1",
+            "-triple",
+            vendor.triple(),
+            "-emit-llvm-bc",
+            "-disable-llvm-passes",
+        ])
+        .args([SOURCE, "-o", "-"])
+        .current_dir(dir)
+        .output()
+        .with_context(|| format!("cannot run {}", clang.display()))?;
+    fs::remove_file(dir.join(SOURCE))?;
+    ensure!(
+        output.status.success(),
+        "{} could not assemble the runtime's variables: {}",
+        clang.display(),
+        String::from_utf8_lossy(&output.stderr)
+    );
+    Ok(output.stdout)
+}

@@ -1,0 +1,9 @@
+//! The runtime's arithmetic and data structures. They need no GPU, so `cargo test` reaches them.
+
+#![no_std]
+
+pub mod layout;
+pub mod loops;
+pub mod pages;
+pub mod spill;
+pub mod stack;

@@ -1,0 +1,285 @@
+//! One thread's stack in global memory: a chain of segments, newest first.
+//!
+//! ```text
+//! floor - PAGE   floor        top          end
+//!     | Segment   |   room     |  blocks    |
+//! ```
+//!
+//! Pushing and popping on the newest segment touch only the two words of [`Spill`]. That segment
+//! stays when it empties, so a loop never goes back to the heap. Older ones go back as they empty
+//! and leave their size as credit for the next, so after a pass or two a loop that once crossed
+//! segments runs in a single one.
+
+use crate::pages::PAGE;
+use crate::stack::{Size, Stack};
+use core::ptr::null_mut;
+
+/// The room of a thread's first segment.
+pub const FIRST_ROOM: usize = 512;
+/// The most room that a thread keeps without using it.
+pub const KEPT_ROOM: usize = 128 << 10;
+
+/// Where segments come from, in multiples of [`PAGE`].
+pub trait Source {
+    fn claim(&self, bytes: usize) -> Option<*mut u8>;
+
+    /// # Safety
+    /// The pages are all or part of a claim, and no longer in use.
+    unsafe fn release(&self, start: *mut u8, bytes: usize);
+}
+
+/// The newest segment's `top` and `floor`. All zeros is an empty stack with no segment.
+#[repr(C, align(16))]
+pub struct Spill {
+    top: *mut u8,
+    floor: *mut u8,
+}
+
+struct Segment {
+    /// In the newest segment, `top` is current only between `enter` and `leave`.
+    stack: Stack,
+    end: *mut u8,
+    older: *mut Segment,
+    /// The room of this segment and those before it, when it was opened.
+    depth: usize,
+    /// Room given back since it was opened.
+    credit: usize,
+}
+
+impl Spill {
+    pub const EMPTY: Self = Self {
+        top: null_mut(),
+        floor: null_mut(),
+    };
+
+    /// Takes a block if the newest segment has room and needs no padding.
+    #[inline(always)]
+    pub fn try_push(&mut self, size: Size) -> Option<*mut u8> {
+        let top = self.top.addr();
+        (size.bytes() <= top - self.floor.addr() && size.padding_below(top) == 0).then(|| {
+            self.top = self.top.wrapping_sub(size.bytes());
+            self.top
+        })
+    }
+
+    /// Frees `block` if it is the top of the newest segment.
+    #[inline(always)]
+    pub fn try_pop(&mut self, block: *mut u8, size: Size) -> bool {
+        let on_top = block == self.top;
+        if on_top {
+            self.top = block.wrapping_add(size.bytes());
+        }
+        on_top
+    }
+
+    /// Takes a block. `None` only if `source` has no run of that size.
+    ///
+    /// # Safety
+    /// `source` is the same in every call.
+    #[inline(always)]
+    pub unsafe fn push(&mut self, size: Size, source: &impl Source) -> Option<*mut u8> {
+        // SAFETY: the chain holds only live segments, which only this thread touches.
+        unsafe {
+            let mut newest = self.enter();
+            let mut block = newest.as_mut().and_then(|segment| segment.stack.push(size));
+            if block.is_none() {
+                let needed = size.bytes().checked_next_multiple_of(PAGE);
+                block = needed.and_then(|needed| push_anew(&mut newest, needed, size, source));
+            }
+            self.leave(newest);
+            block
+        }
+    }
+
+    /// Frees a block. Returns false, and does nothing, if it is not this thread's.
+    ///
+    /// # Safety
+    /// As for [`Self::push`], and the block is live, with this size.
+    #[inline(always)]
+    pub unsafe fn pop(&mut self, block: *mut u8, size: Size, source: &impl Source) -> bool {
+        // SAFETY: as in `push`.
+        unsafe {
+            let newest = self.enter();
+            let (mut newer, mut owner) = (null_mut::<Segment>(), newest);
+            while !owner.is_null() && !((*owner).stack.floor..(*owner).end).contains(&block) {
+                (newer, owner) = (owner, (*owner).older);
+            }
+            if owner.is_null() {
+                return false;
+            }
+            (*owner).stack.pop(block, size);
+            let mut newest = newest;
+            if !newer.is_null() && (*owner).is_empty() {
+                (*newer).older = (*owner).older;
+                let room = close(owner, source);
+                if room <= KEPT_ROOM {
+                    (*newest).credit += room;
+                    if (*newest).is_empty() {
+                        (*newest).credit += (*newest).room();
+                        newest = trim(newest, source);
+                    }
+                }
+            }
+            self.leave(newest);
+            true
+        }
+    }
+
+    /// Gives everything back, live blocks too. The stack must not be used again.
+    ///
+    /// # Safety
+    /// As for [`Self::push`].
+    #[inline(always)]
+    pub unsafe fn abandon(&self, source: &impl Source) {
+        let mut segment = self.newest();
+        while !segment.is_null() {
+            // SAFETY: as in `push`; the link is read before its segment goes.
+            unsafe {
+                let older = (*segment).older;
+                close(segment, source);
+                segment = older;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn newest(&self) -> *mut Segment {
+        if self.floor.is_null() {
+            null_mut()
+        } else {
+            self.floor.wrapping_sub(PAGE).cast()
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn enter(&self) -> *mut Segment {
+        let newest = self.newest();
+        // SAFETY: a header lies one page below every floor.
+        if let Some(segment) = unsafe { newest.as_mut() } {
+            segment.stack.top = self.top;
+        }
+        newest
+    }
+
+    #[inline(always)]
+    unsafe fn leave(&mut self, newest: *mut Segment) {
+        // SAFETY: `newest` is null or live.
+        *self = match unsafe { newest.as_ref() } {
+            Some(Segment { stack, .. }) => Self {
+                top: stack.top,
+                floor: stack.floor,
+            },
+            None => Self::EMPTY,
+        };
+    }
+}
+
+impl Segment {
+    #[inline(always)]
+    fn is_empty(&self) -> bool {
+        self.stack.top == self.end
+    }
+
+    #[inline(always)]
+    fn room(&self) -> usize {
+        self.end.addr() - self.stack.floor.addr()
+    }
+}
+
+/// Retires the newest segment, which is too small, and pushes onto a new one.
+#[inline(always)]
+unsafe fn push_anew(
+    newest: &mut *mut Segment,
+    needed: usize,
+    size: Size,
+    source: &impl Source,
+) -> Option<*mut u8> {
+    // SAFETY: `newest` is null or live at every step.
+    unsafe {
+        let mut wanted = FIRST_ROOM;
+        if let Some(segment) = newest.as_mut() {
+            // Growing by an eighth bounds both the waste and the number of segments.
+            let growth = (segment.depth / 2).min(2048).max(segment.depth / 8);
+            wanted = growth
+                .max(core::mem::take(&mut segment.credit))
+                .min(KEPT_ROOM);
+            if segment.is_empty() {
+                wanted = wanted.max(segment.room());
+                let older = segment.older;
+                close(segment, source);
+                *newest = older;
+            } else {
+                *newest = trim(segment, source);
+            }
+        }
+        // A block too large to keep gets an empty segment above it. Its own is then an older one,
+        // and goes back with it. The page for that is claimed now, so that it cannot be lacking.
+        let cover = if needed > KEPT_ROOM { PAGE } else { 0 };
+        let mut room = wanted.next_multiple_of(PAGE).max(needed);
+        let start = loop {
+            match source.claim(room.checked_add(PAGE + cover)?) {
+                Some(start) => break start,
+                None if room > needed => room = needed,
+                None => return None,
+            }
+        };
+        *newest = open(start.add(cover), room, *newest);
+        let block = (**newest).stack.push(size);
+        if cover != 0 {
+            *newest = open(start, 0, *newest);
+        }
+        block
+    }
+}
+
+#[inline(always)]
+unsafe fn open(start: *mut u8, room: usize, older: *mut Segment) -> *mut Segment {
+    let segment = start.cast::<Segment>();
+    // SAFETY: the caller owns a page and `room` bytes from `start`.
+    unsafe {
+        let (floor, end) = (start.add(PAGE), start.add(PAGE + room));
+        let depth = older.as_ref().map_or(0, |older| older.depth) + room.min(KEPT_ROOM);
+        let stack = Stack {
+            floor,
+            top: end,
+            holes: null_mut(),
+        };
+        segment.write(Segment {
+            stack,
+            end,
+            older,
+            depth,
+            credit: 0,
+        });
+    }
+    segment
+}
+
+/// Gives back the whole pages of a segment's room, moving its header up.
+#[inline(always)]
+unsafe fn trim(segment: *mut Segment, source: &impl Source) -> *mut Segment {
+    // SAFETY: the header moves by whole pages, into room that holds no block.
+    unsafe {
+        let mut header = segment.read();
+        let spare = (header.stack.top.addr() - header.stack.floor.addr()) / PAGE * PAGE;
+        if spare == 0 {
+            return segment;
+        }
+        header.stack.floor = header.stack.floor.add(spare);
+        let moved = segment.byte_add(spare);
+        moved.write(header);
+        source.release(segment.cast(), spare);
+        moved
+    }
+}
+
+/// Gives a segment back, and returns the room it had.
+#[inline(always)]
+unsafe fn close(segment: *mut Segment, source: &impl Source) -> usize {
+    // SAFETY: the segment is live until the release.
+    unsafe {
+        let room = (*segment).room();
+        source.release(segment.cast(), PAGE + room);
+        room
+    }
+}

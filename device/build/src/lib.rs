@@ -1,0 +1,121 @@
+//! Compiles a `no_std` crate to bitcode that clang 22 can link into a GPU program.
+//!
+//! rustc's own output will not do. It marks nothing `convergent`, so both its optimizers would
+//! duplicate barriers, and it ties the code to one GPU. So [`cargo`] asks for unoptimized IR,
+//! [`lower`] mends it, and only then does LLVM optimize.
+
+mod cargo;
+mod llvm;
+mod lower;
+mod members;
+
+use anyhow::{Context, Result};
+use llvm::Llvm;
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+pub use cargo::check;
+pub use members::split;
+
+/// A vendor's compilation target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Gpu {
+    Nvidia,
+    Amd,
+}
+
+impl Gpu {
+    pub const ALL: [Self; 2] = [Self::Nvidia, Self::Amd];
+
+    pub fn triple(self) -> &'static str {
+        match self {
+            Self::Nvidia => "nvptx64-nvidia-cuda",
+            Self::Amd => "amdgcn-amd-amdhsa",
+        }
+    }
+}
+
+/// Compiles the library crate of `manifest`, and returns its optimized bitcode file.
+///
+/// Unmangled functions are kept, and so is whatever they use. Variables declared with
+/// `teamstack_gpu::variables!` are left undefined, and are defined by the IR in `state.ll` beside
+/// the file. The files live in the target directory and are reused while nothing changes.
+pub fn compile(manifest: &Path, gpu: Gpu, features: &[&str]) -> Result<PathBuf> {
+    let crates = cargo::build(manifest, gpu, features)?;
+    let mut key = DefaultHasher::new();
+    [
+        include_str!("lib.rs"),
+        include_str!("lower.rs"),
+        include_str!("members.rs"),
+    ]
+    .hash(&mut key);
+    crates.core.hash(&mut key);
+    for file in &crates.others {
+        fs::read(file)
+            .with_context(|| format!("reading {}", file.display()))?
+            .hash(&mut key);
+    }
+    let dir = cargo::target_dir()?.join(format!("bitcode/{:016x}", key.finish()));
+    let code = dir.join("code.bc");
+    once_in(&dir, || {
+        let llvm = Llvm::find()?;
+        let lowered = lower::lower(&link(&llvm, &crates)?, gpu)?;
+        fs::write(dir.join("state.ll"), lowered.state)?;
+        // Vectors would only be split again, and unrolling is the final link's to decide.
+        let options = [
+            "-passes=default<O2>",
+            "-disable-loop-unrolling",
+            "-vectorize-slp=false",
+        ];
+        Ok(fs::write(
+            &code,
+            llvm.run("opt", &options, lowered.code.as_bytes())?,
+        )?)
+    })?;
+    Ok(code)
+}
+
+/// Runs `fill` unless it has already succeeded for `dir`, in this process or another.
+fn once_in(dir: &Path, fill: impl FnOnce() -> Result<()>) -> Result<()> {
+    fs::create_dir_all(dir)?;
+    let lock = fs::File::create(dir.join("lock"))?;
+    lock.lock()?;
+    if !dir.join("done").exists() {
+        fill()?;
+        fs::write(dir.join("done"), "")?;
+    }
+    Ok(())
+}
+
+/// Joins the crates and what they use of `core`, as text.
+fn link(llvm: &Llvm, crates: &cargo::Crates) -> Result<String> {
+    let joined = llvm.run("llvm-link", &crates.others, b"")?;
+    let keep_unmangled = [
+        "-passes=internalize,globaldce",
+        "-internalize-public-api-list=[!_]*,__*,_Z[!N]*",
+        "-S",
+    ];
+    let pruned = llvm.run("opt", &keep_unmangled, &joined)?;
+    let arguments = [Path::new("--only-needed"), Path::new("-"), &crates.core];
+    let whole = llvm.run("llvm-link", &arguments, &pruned)?;
+    Ok(String::from_utf8(llvm.run(
+        "opt",
+        &keep_unmangled,
+        &whole,
+    )?)?)
+}
+
+/// Where `scripts/setup` keeps what it fetches.
+fn home() -> Option<PathBuf> {
+    let variable = |name: &str| {
+        std::env::var_os(name)
+            .filter(|v| !v.is_empty())
+            .map(PathBuf::from)
+    };
+    variable("TEAMSTACK_HOME").or_else(|| {
+        let data =
+            variable("XDG_DATA_HOME").or_else(|| Some(variable("HOME")?.join(".local/share")));
+        Some(data?.join("teamstack"))
+    })
+}

@@ -1,0 +1,67 @@
+//! LLVM 22's command-line tools.
+
+use anyhow::{Context, Result, ensure};
+use std::ffi::OsStr;
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+pub struct Llvm {
+    bin: PathBuf,
+}
+
+impl Llvm {
+    pub fn find() -> Result<Self> {
+        let prefixes = [
+            std::env::var_os("TEAMSTACK_LLVM").map(PathBuf::from),
+            crate::home().map(|home| home.join("llvm/usr/lib/llvm-22")),
+        ];
+        let in_prefixes = prefixes
+            .into_iter()
+            .flatten()
+            .map(|p| p.join("bin/llvm-config"));
+        let bin = in_prefixes
+            .chain(["llvm-config-22", "llvm-config"].map(PathBuf::from))
+            .find_map(|config| {
+                let output = Command::new(config)
+                    .args(["--version", "--bindir"])
+                    .output()
+                    .ok()?;
+                let text = String::from_utf8(output.stdout).ok()?;
+                let (version, bin) = text.trim_end().split_once('\n')?;
+                version.starts_with("22.").then(|| PathBuf::from(bin))
+            })
+            .context(
+                "LLVM 22 was not found: run scripts/setup, or set TEAMSTACK_LLVM to its prefix",
+            )?;
+        Ok(Self { bin })
+    }
+
+    /// Runs `tool` as a filter.
+    pub fn run(
+        &self,
+        tool: &str,
+        arguments: &[impl AsRef<OsStr>],
+        input: &[u8],
+    ) -> Result<Vec<u8>> {
+        let path = self.bin.join(tool);
+        let mut child = Command::new(&path)
+            .args(arguments)
+            .args(["-o", "-"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .with_context(|| format!("cannot run {}: run scripts/setup", path.display()))?;
+        // These tools read all their input before they write. One that stops early says why below.
+        let written = child.stdin.take().context("no pipe")?.write_all(input);
+        let output = child.wait_with_output()?;
+        ensure!(
+            output.status.success(),
+            "{tool}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
+        written?;
+        Ok(output.stdout)
+    }
+}

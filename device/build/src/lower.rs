@@ -1,0 +1,156 @@
+//! Rewrites rustc's IR, as LLVM prints it, into what a GPU library must be.
+
+use crate::Gpu;
+use anyhow::{Result, bail};
+use regex_lite::{Captures, Regex};
+use std::collections::HashMap;
+use std::fmt::Write;
+
+pub struct Lowered {
+    pub code: String,
+    /// Definitions of the variables that the code only declares.
+    pub state: String,
+}
+
+pub fn lower(ir: &str, gpu: Gpu) -> Result<Lowered> {
+    let variable = Regex::new(r#"^(@\S+) = .*global (.+) undef, section "(\w+)", (align \d+)"#)?;
+    let inline_ir = Regex::new(r#"^declare (.*?)@"ir:(.*)"(\(.*\))[^()]*$"#)?;
+    let export = Regex::new(
+        r"^define (weak )?(?:dso_local )?(?:protected |hidden )?(.*\)) unnamed_addr (#\d+)(.*)$",
+    )?;
+    let per_gpu = Regex::new(r#" "(target-cpu|target-features|probe-stack)"="[^"]*""#)?;
+
+    let ir = name_plainly(ir)?;
+    let never_inlined: Vec<&str> = ir
+        .lines()
+        .filter(|line| line.starts_with("attributes ") && line.contains("noinline"))
+        .filter_map(|line| line.split(' ').nth(1))
+        .collect();
+    let (mut code, mut state) = (
+        format!("source_filename = \"{}\"\n", gpu.triple()),
+        String::new(),
+    );
+    for line in ir.lines() {
+        if line.starts_with("target ") {
+            writeln!(code, "{line}")?;
+            writeln!(state, "{line}")?;
+        } else if line.starts_with("source_filename") || line.starts_with("!llvm.") {
+            // Module flags and the compiler's name would only clash with clang's.
+        } else if let Some(found) = variable.captures(line) {
+            place_variable(&found, &mut code, &mut state)?;
+        } else if let Some(found) = inline_ir.captures(line) {
+            define_inline_ir(&found, &mut code)?;
+        } else if line.starts_with("attributes ") {
+            // LLVM removes the attribute again from functions that reach no barrier or shuffle.
+            writeln!(
+                code,
+                "{}",
+                per_gpu
+                    .replace_all(line, "")
+                    .replacen("{ ", "{ convergent ", 1)
+            )?;
+        } else if let Some(found) = export.captures(line).filter(|_| is_library_function(line)) {
+            // Constant arguments fold most of an entry point away. A weak one must stay a call.
+            let weak = found.get(1).map_or("", |weak| weak.as_str());
+            let inlined = weak.is_empty() && !never_inlined.contains(&&found[3]);
+            let attribute = if inlined { "alwaysinline" } else { "" };
+            let (head, group, tail) = (&found[2], &found[3], &found[4]);
+            writeln!(code, "define {weak}hidden {head} {attribute} {group}{tail}")?;
+        } else {
+            writeln!(code, "{line}")?;
+        }
+    }
+    Ok(Lowered { code, state })
+}
+
+fn is_library_function(definition: &str) -> bool {
+    !["internal ", "private ", "ptx_kernel ", "amdgpu_kernel "]
+        .iter()
+        .any(|word| definition.contains(word))
+}
+
+/// Replaces names that hold a hash, which depends on where the source was, with ones that do not.
+fn name_plainly(ir: &str) -> Result<String> {
+    let hashed = Regex::new(r#"@"?((?:_ZN|_R|alloc_[0-9a-f]{32}|anon\.|vtable\.)[\w$.]*)"?"#)?;
+    let words = Regex::new(r"[A-Za-z]\w*")?;
+    let mut names: HashMap<String, String> = HashMap::new();
+    let mut uses: HashMap<String, u32> = HashMap::new();
+    let renamed = hashed.replace_all(ir, |found: &Captures| {
+        let name = names.entry(found[1].to_owned()).or_insert_with(|| {
+            let path = rustc_demangle::try_demangle(&found[1])
+                .map_or("teamstack_constant".to_owned(), |path| format!("{path:#}"));
+            let path: Vec<&str> = words.find_iter(&path).map(|word| word.as_str()).collect();
+            let name = path.join("_");
+            match uses
+                .entry(name.clone())
+                .and_modify(|count| *count += 1)
+                .or_default()
+            {
+                0 => name,
+                count => format!("{name}_{count}"),
+            }
+        });
+        format!("@{name}")
+    });
+    Ok(renamed.into_owned())
+}
+
+/// See `teamstack_gpu::variables!`.
+fn place_variable(found: &Captures, code: &mut String, state: &mut String) -> Result<()> {
+    let (name, kind, align) = (&found[1], &found[3], &found[4]);
+    let bytes = if kind == "dynamic_shared" {
+        "[0 x i8]"
+    } else {
+        &found[2]
+    };
+    let linkage = if kind == "optional_global" {
+        "extern_weak"
+    } else {
+        "external"
+    };
+    let (place, initial) = match kind {
+        "global" => ("addrspace(1) global", Some("zeroinitializer")),
+        "shared" => ("addrspace(3) global", Some("undef")),
+        "linked_global" | "optional_global" => ("addrspace(1) global", None),
+        "linked_shared" | "dynamic_shared" => ("addrspace(3) global", None),
+        "linked_constant" => ("addrspace(4) constant", None),
+        kind => bail!("{name} is of the unknown kind `{kind}`"),
+    };
+    // The linker gives a symbol the narrowest visibility that any module asks for.
+    let visibility = if name.starts_with("@__teamstack_") {
+        "hidden"
+    } else {
+        "protected"
+    };
+    writeln!(
+        code,
+        "{name} = {linkage} {visibility} {place} {bytes}, {align}"
+    )?;
+    if let Some(initial) = initial {
+        writeln!(
+            state,
+            "{name} = {visibility} {place} {bytes} {initial}, {align}"
+        )?;
+    }
+    Ok(())
+}
+
+/// See `inline_ir::ir!`.
+fn define_inline_ir(found: &Captures, code: &mut String) -> Result<()> {
+    let (result, text, parameters) = (&found[1], &found[2], &found[3]);
+    // What rustc says of the result comes from a type that may fit one use of the text only.
+    let head = result.split_whitespace().last().unwrap_or("void");
+    writeln!(
+        code,
+        "define internal {head} @\"ir:{text}\"{parameters} alwaysinline convergent nounwind {{"
+    )?;
+    let text = text.replace("\\22", "\"");
+    let mut instructions: Vec<&str> = text.split("; ").collect();
+    let last = instructions.pop().unwrap_or_default();
+    writeln!(code, "entry:\n{}", instructions.join("\n"))?;
+    match head {
+        "void" => writeln!(code, "{last}\nret void\n}}")?,
+        kind => writeln!(code, "%result = {last}\nret {kind} %result\n}}")?,
+    }
+    Ok(())
+}

@@ -1,0 +1,162 @@
+//! Atomics and fences with a scope. Rust's own reach the whole system, which is slow on a GPU.
+//!
+//! Read-modify-write operations are relaxed, because NVIDIA's back end drops their ordering
+//! anyway: every hand-over spells out its [`Scope::release`] and [`Scope::acquire`].
+
+use core::cell::UnsafeCell;
+use core::marker::PhantomData;
+
+/// The threads among which an operation is atomic or ordered.
+pub trait Scope {
+    /// After reading a flag: what its writer released is visible from here on.
+    fn acquire();
+    /// Before writing a flag: whoever acquires it sees everything up to here.
+    fn release();
+    /// A sequentially consistent fence.
+    fn fence();
+}
+
+/// An integer that the threads of scope `S` share.
+#[repr(transparent)]
+pub struct Atomic<T, S>(UnsafeCell<T>, PhantomData<S>);
+
+// SAFETY: every access is atomic.
+unsafe impl<T, S> Sync for Atomic<T, S> {}
+
+impl<T, S> Atomic<T, S> {
+    pub const fn new(value: T) -> Self {
+        Self(UnsafeCell::new(value), PhantomData)
+    }
+
+    #[inline(always)]
+    fn as_ptr(&self) -> *mut T {
+        self.0.get()
+    }
+
+    /// A plain store, for when a barrier keeps every other thread away.
+    #[inline(always)]
+    pub fn reset(&self, value: T) {
+        // SAFETY: the cell is valid, and nobody else is using it.
+        unsafe { self.as_ptr().write(value) }
+    }
+}
+
+/// Expands to its first part on a GPU, and to its second on the host.
+#[cfg(any(target_arch = "amdgpu", target_arch = "nvptx64"))]
+macro_rules! either {
+    ($gpu:expr, $host:expr) => {
+        $gpu
+    };
+}
+#[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
+macro_rules! either {
+    ($gpu:expr, $host:expr) => {
+        $host
+    };
+}
+
+macro_rules! fences {
+    ($scope:ident: $($name:ident = $llvm:literal $host:ident),*) => {$(
+        #[inline(always)]
+        fn $name() {
+            either!(
+                // SAFETY: a fence has no precondition.
+                unsafe { inline_ir::ir!((), "fence ", crate::vendor::scope!($scope), " ", $llvm) },
+                core::sync::atomic::fence(core::sync::atomic::Ordering::$host)
+            )
+        }
+    )*};
+}
+
+/// Defines one method. Its IR is `$before`, the scope, then `$after`.
+macro_rules! operation {
+    ($scope:ident $int:ident $atomic:ident: $(#[$doc:meta])*
+     $name:ident($($argument:ident),*) $(-> $result:ty)? = [$($before:expr),*] [$($after:expr),*],
+     |$cell:ident| $host:expr) => {
+        $(#[$doc])*
+        #[inline(always)]
+        pub fn $name(&self, $($argument: $int),*) $(-> $result)? {
+            // SAFETY: the cell is valid, aligned, and only accessed atomically.
+            unsafe {
+                either!(
+                    inline_ir::ir!(
+                        (at: *mut $int = self.as_ptr() $(, $argument: $int = $argument)*)
+                        $(-> $result)?,
+                        $($before,)* " ", crate::vendor::scope!($scope), " ", $($after),*
+                    ),
+                    {
+                        #[allow(unused_imports)]
+                        use core::sync::atomic::{Ordering::*, $atomic};
+                        let $cell = $atomic::from_ptr(self.as_ptr());
+                        $host
+                    }
+                )
+            }
+        }
+    };
+}
+
+macro_rules! operations {
+    ($scope:ident $int:ident $atomic:ident $llvm:literal $align:literal) => {
+        impl Atomic<$int, $scope> {
+            operation!($scope $int $atomic: load() -> $int =
+                ["load atomic ", $llvm, ", ptr %0"] ["monotonic, align ", $align],
+                |cell| cell.load(SeqCst));
+            operation!($scope $int $atomic:
+                /// A load followed by an acquire, often cheaper than the fence.
+                load_acquire() -> $int =
+                ["load atomic ", $llvm, ", ptr %0"] ["acquire, align ", $align],
+                |cell| cell.load(SeqCst));
+            operation!($scope $int $atomic:
+                /// A load that the optimizer may fold, move or delete. Not for spin loops.
+                peek() -> $int =
+                ["load atomic ", $llvm, ", ptr %0"] ["unordered, align ", $align],
+                |cell| cell.load(SeqCst));
+            operation!($scope $int $atomic: store(value) =
+                ["store atomic ", $llvm, " %1, ptr %0"] ["monotonic, align ", $align],
+                |cell| cell.store(value, SeqCst));
+            operation!($scope $int $atomic: fetch_add(value) -> $int =
+                ["atomicrmw add ptr %0, ", $llvm, " %1"] ["monotonic"],
+                |cell| cell.fetch_add(value, SeqCst));
+            operation!($scope $int $atomic: fetch_or(value) -> $int =
+                ["atomicrmw or ptr %0, ", $llvm, " %1"] ["monotonic"],
+                |cell| cell.fetch_or(value, SeqCst));
+            operation!($scope $int $atomic: fetch_and(value) -> $int =
+                ["atomicrmw and ptr %0, ", $llvm, " %1"] ["monotonic"],
+                |cell| cell.fetch_and(value, SeqCst));
+            operation!($scope $int $atomic: fetch_max(value) -> $int =
+                ["atomicrmw umax ptr %0, ", $llvm, " %1"] ["monotonic"],
+                |cell| cell.fetch_max(value, SeqCst));
+            operation!($scope $int $atomic:
+                /// Stores `new` if the value is `old`. Returns the value found.
+                compare_and_swap(old, new) -> $int =
+                ["%pair = cmpxchg ptr %0, ", $llvm, " %1, ", $llvm, " %2"]
+                ["monotonic monotonic; extractvalue { ", $llvm, ", i1 } %pair, 0"],
+                |cell| cell.compare_exchange(old, new, SeqCst, SeqCst).unwrap_or_else(|x| x));
+        }
+    };
+}
+
+macro_rules! scopes {
+    ($($(#[$doc:meta])* $scope:ident;)*) => {$(
+        $(#[$doc])*
+        pub struct $scope;
+
+        impl Scope for $scope {
+            fences!($scope: acquire = "acquire" Acquire, release = "release" Release,
+                    fence = "seq_cst" SeqCst);
+        }
+
+        operations!($scope u32 AtomicU32 "i32" 4);
+        operations!($scope u64 AtomicU64 "i64" 8);
+    )*};
+}
+
+scopes! {
+    /// The threads of one block.
+    Block;
+    /// Every thread of the GPU, in any kernel.
+    Device;
+    /// The GPU and the host.
+    System;
+}

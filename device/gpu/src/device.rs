@@ -1,0 +1,99 @@
+//! Ids, barriers and address spaces.
+
+mod lanes;
+mod variable;
+
+use crate::vendor;
+#[doc(hidden)]
+pub use inline_ir::ir;
+pub use lanes::Lanes;
+pub use variable::Shared;
+
+/// Whether a warp's lanes move together, so that a lane can never wait for its neighbour.
+pub const LOCK_STEP: bool = vendor::LOCK_STEP;
+
+/// The largest block on either vendor.
+pub const MAX_BLOCK_SIZE: u32 = 1024;
+
+/// Ids and sizes along any axis: 0, 1 or 2.
+pub mod axis {
+    pub use crate::vendor::{block_count, block_id, block_size, thread_id};
+}
+
+#[inline(always)]
+pub fn thread_id() -> u32 {
+    axis::thread_id(0)
+}
+
+#[inline(always)]
+pub fn block_size() -> u32 {
+    axis::block_size(0)
+}
+
+#[inline(always)]
+pub fn block_id() -> u32 {
+    axis::block_id(0)
+}
+
+#[inline(always)]
+pub fn block_count() -> u32 {
+    axis::block_count(0)
+}
+
+/// Ticks at a constant rate, which the host runtime knows.
+pub use vendor::clock;
+pub use vendor::lane_id;
+/// Differs between launches that are in flight together or follow one another.
+pub use vendor::launch_id;
+/// Lets other warps run; for spin loops.
+pub use vendor::sleep;
+/// A barrier that every thread of the block reaches at this very call. It orders their memory.
+pub use vendor::sync_block;
+/// A barrier for the whole block that threads may reach from different places.
+pub use vendor::sync_block_divergent;
+/// A barrier for the block's first so many threads. False where the hardware has none for them.
+pub use vendor::try_sync_threads;
+pub use vendor::warp_size;
+
+/// The number of the caller's warp within its block.
+#[inline(always)]
+pub fn warp_id() -> u32 {
+    thread_id() / warp_size()
+}
+
+#[inline(always)]
+pub fn is_shared<T>(address: *const T) -> bool {
+    vendor::is_shared(address.cast())
+}
+
+/// Whether `address` is on a thread's own stack, where no other thread can reach.
+#[inline(always)]
+pub fn is_private<T>(address: *const T) -> bool {
+    vendor::is_private(address.cast())
+}
+
+/// Stops the kernel.
+#[inline(always)]
+pub fn trap() -> ! {
+    // SAFETY: a trap has no precondition and does not return.
+    unsafe {
+        ir!((), "call void @llvm.trap()");
+        core::hint::unreachable_unchecked()
+    }
+}
+
+/// Keeps OpenMPOpt from turning a kernel whose main thread gets here into an SPMD one.
+///
+/// It would run the caller in every thread and leave each store to thread 0, which no code that
+/// elects lanes or keeps state per thread survives.
+#[inline(always)]
+pub fn forbid_spmd_rewrite() {
+    // SAFETY: the assembly is empty.
+    unsafe {
+        ir!(
+            (),
+            "call void asm sideeffect \"\", \"\"() nosync nocallback \
+                 memory(inaccessiblemem: write) \"llvm.assume\"=\"omp_no_parallelism\""
+        );
+    }
+}

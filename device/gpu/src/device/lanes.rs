@@ -1,0 +1,131 @@
+//! Sets of lanes, and what they do together.
+
+use crate::vendor;
+
+/// Some lanes of the caller's warp, the caller among them.
+///
+/// Methods that say *together* must be called by every lane of the set.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Lanes(u64);
+
+impl Lanes {
+    /// The lanes that happen to be running with the caller. On NVIDIA that can be any of them.
+    #[inline(always)]
+    pub fn active() -> Self {
+        Self(vendor::active_lanes())
+    }
+
+    /// The warp's first `count` lanes, of which there is at least one.
+    #[inline(always)]
+    pub fn first(count: u32) -> Self {
+        Self(u64::MAX >> (64 - count))
+    }
+
+    #[inline(always)]
+    pub fn from_mask(mask: u64) -> Self {
+        Self(mask)
+    }
+
+    #[inline(always)]
+    pub fn mask(self) -> u64 {
+        self.0
+    }
+
+    #[inline(always)]
+    pub fn count(self) -> u32 {
+        self.0.count_ones()
+    }
+
+    /// How many lanes of the set are below the caller.
+    #[inline(always)]
+    pub fn rank(self) -> u32 {
+        (self.0 & !(u64::MAX << vendor::lane_id())).count_ones()
+    }
+
+    #[inline(always)]
+    fn leader(self) -> u32 {
+        self.0.trailing_zeros()
+    }
+
+    /// True in the lowest lane.
+    #[inline(always)]
+    pub fn is_leader(self) -> bool {
+        vendor::lane_id() == self.leader()
+    }
+
+    /// Together: waits for the others, and orders memory among them.
+    #[inline(always)]
+    pub fn sync(self) {
+        vendor::sync_lanes(self.0);
+    }
+
+    /// Together: the mask of the lanes that vote true.
+    #[inline(always)]
+    pub fn ballot(self, vote: bool) -> u64 {
+        vendor::ballot(self.0, vote)
+    }
+
+    /// Together: the `value` of `lane`, which is in the set.
+    #[inline(always)]
+    pub fn shuffle(self, value: u32, lane: u32) -> u32 {
+        vendor::shuffle(self.0, value, lane)
+    }
+
+    /// Together: the `value` of the lane `delta` above, or the caller's own if that is outside its
+    /// group of `width` lanes. Garbage if that lane is not in the set.
+    #[inline(always)]
+    pub fn shuffle_down(self, value: u32, delta: u32, width: u32) -> u32 {
+        vendor::shuffle_down(self.0, value, delta, width)
+    }
+
+    /// [`Self::shuffle_down`] for 64 bits.
+    #[inline(always)]
+    pub fn shuffle_down_wide(self, value: u64, delta: u32, width: u32) -> u64 {
+        by_halves(value, |half| self.shuffle_down(half, delta, width))
+    }
+
+    /// Together: the leader's `value`.
+    #[inline(always)]
+    pub fn broadcast(self, value: u64) -> u64 {
+        by_halves(value, |half| self.shuffle(half, self.leader()))
+    }
+
+    /// Together: the leader runs `work` for everyone, and all get its result and see its effects.
+    #[inline(always)]
+    pub fn elect(self, work: impl FnOnce() -> u64) -> u64 {
+        let result = if self.is_leader() { work() } else { 0 };
+        self.sync();
+        self.broadcast(result)
+    }
+
+    /// Together: lanes with equal `key` run `work` as one set, and the sets take turns.
+    ///
+    /// Every lane stays in the loop to the end, so no compiler can merge the turns.
+    #[inline(always)]
+    pub fn by_group<T: Default>(self, key: u64, mut work: impl FnMut(Self) -> T) -> T {
+        let mut result = T::default();
+        let mut waiting = self.0;
+        while waiting != 0 {
+            let next = waiting.trailing_zeros();
+            let mine = key == by_halves(key, |half| self.shuffle(half, next));
+            let group = self.ballot(mine);
+            if mine {
+                result = work(Self(group));
+            }
+            self.sync();
+            waiting &= !group;
+        }
+        result
+    }
+
+    /// Together: runs `work` in one lane at a time, so that it may wait for a lock.
+    #[inline(always)]
+    pub fn in_turn<T: Default>(self, mut work: impl FnMut() -> T) -> T {
+        self.by_group(vendor::lane_id().into(), |_| work())
+    }
+}
+
+#[inline(always)]
+fn by_halves(value: u64, exchange: impl Fn(u32) -> u32) -> u64 {
+    u64::from(exchange(value as u32)) | u64::from(exchange((value >> 32) as u32)) << 32
+}

@@ -1,0 +1,77 @@
+//! Variables in the GPU's address spaces.
+
+use core::cell::UnsafeCell;
+
+/// Declares variables that exist once per program, each reached through a function of its name.
+///
+/// | Kind | Where | At first |
+/// |---|---|---|
+/// | `shared` | a block's shared memory | garbage |
+/// | `global` | device memory | zero |
+/// | `dynamic_shared` | the shared memory that a launch adds | garbage |
+/// | `optional_global` | device memory, and only if the link has it: the function gives an `Option` | |
+/// | `linked_shared`, `linked_global`, `linked_constant` | likewise, or constant memory | as `state.ll` defines it |
+///
+/// The static below only carries a size to `teamstack-device-build`, which gives it its address
+/// space and moves its definition out of the code: NVIDIA's default mode copies the code into
+/// every source file, and state must not be copied with it.
+#[macro_export]
+macro_rules! variables {
+    ($(
+        $(#[$attribute:meta])*
+        $visibility:vis $kind:ident $name:ident: $type:ty $(= $symbol:literal)?;
+    )*) => {$(
+        $(#[$attribute])*
+        #[inline(always)]
+        $visibility fn $name() -> $crate::variables!(@reference $kind $type) {
+            #[unsafe(export_name = $crate::variables!(@symbol $name $($symbol)?))]
+            #[unsafe(link_section = stringify!($kind))]
+            static mut STORAGE: core::mem::MaybeUninit<$type> = core::mem::MaybeUninit::uninit();
+            // SAFETY: the symbol has room for the type. A reference and an optional one are both
+            // just the address.
+            unsafe {
+                $crate::ir!(() -> $crate::variables!(@reference $kind $type),
+                    "addrspacecast ptr addrspace(", $crate::variables!(@space $kind), ") @",
+                    $crate::variables!(@symbol $name $($symbol)?), " to ptr")
+            }
+        }
+    )*};
+    (@reference optional_global $type:ty) => { Option<&'static $type> };
+    (@reference $kind:ident $type:ty) => { &'static $type };
+    (@symbol $name:ident) => { concat!("__teamstack_", stringify!($name)) };
+    (@symbol $name:ident $symbol:literal) => { $symbol };
+    (@space global) => { 1 };
+    (@space linked_global) => { 1 };
+    (@space optional_global) => { 1 };
+    (@space dynamic_shared) => { 3 };
+    (@space shared) => { 3 };
+    (@space linked_shared) => { 3 };
+    (@space linked_constant) => { 4 };
+}
+
+/// A plain value that threads share. Whoever uses one says which barrier orders its accesses.
+///
+/// OpenMPOpt can fold these loads and delete these stores, which it cannot do for atomics.
+#[repr(transparent)]
+pub struct Shared<T>(UnsafeCell<T>);
+
+impl<T: Copy> Shared<T> {
+    #[inline(always)]
+    pub fn get(&self) -> T {
+        // SAFETY: the type's users keep reads and writes apart with barriers.
+        unsafe { *self.0.get() }
+    }
+
+    #[inline(always)]
+    pub fn set(&self, value: T) {
+        // SAFETY: as in `get`.
+        unsafe { *self.0.get() = value }
+    }
+}
+
+impl<T> Shared<T> {
+    #[inline(always)]
+    pub fn as_ptr(&self) -> *mut T {
+        self.0.get()
+    }
+}

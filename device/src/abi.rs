@@ -1,0 +1,179 @@
+//! Layouts and numbers fixed by clang, flang and libomptarget 22.
+
+use bitflags::bitflags;
+use core::ffi::c_char;
+use gpu::atomic::{Atomic, Device};
+
+/// A source location, `;file;function;line;column;;`.
+#[repr(C)]
+pub struct Ident {
+    _flags: [u32; 4],
+    pub source: *const c_char,
+}
+
+bitflags! {
+    #[derive(Clone, Copy)]
+    #[repr(transparent)]
+    pub struct Mode: u8 {
+        /// Written with a main thread. Together with `SPMD`: rewritten to run without one.
+        const GENERIC = 1;
+        const SPMD = 2;
+    }
+}
+
+/// What the compiler knows about a kernel.
+#[repr(C)]
+pub struct KernelEnvironment {
+    /// Cleared by OpenMPOpt when it writes its own worker loop, or makes the kernel SPMD.
+    pub uses_our_worker_loop: u8,
+    pub may_nest: u8,
+    pub mode: Mode,
+    _bounds_and_reduction: [i32; 6],
+    pub ident: *const Ident,
+}
+
+/// Fresh for each launch. Absent, and not null, unless the kernel reduces across teams.
+#[repr(C)]
+pub struct LaunchEnvironment {
+    /// Both start at zero.
+    pub counters: [Atomic<u32, Device>; 2],
+    pub reduction_buffer: *mut u8,
+}
+
+/// Written by the host runtime when it loads the image; all zeros under any other loader.
+#[repr(C)]
+pub struct DeviceEnvironment {
+    _debug: u32,
+    pub device_count: u32,
+    pub device_number: u32,
+    _dynamic_shared_bytes: u32,
+    clock_hertz: u64,
+    /// Sorted by host address.
+    pub indirect_calls: *const IndirectCall,
+    pub indirect_call_count: u64,
+    _resident_warps: u64,
+}
+
+impl DeviceEnvironment {
+    /// The rate of [`gpu::clock`].
+    pub fn clock_hertz(&self) -> u64 {
+        const USUAL: u64 = if gpu::LOCK_STEP {
+            100_000_000
+        } else {
+            1_000_000_000
+        };
+        if self.clock_hertz == 0 {
+            USUAL
+        } else {
+            self.clock_hertz
+        }
+    }
+}
+
+#[repr(C)]
+pub struct IndirectCall {
+    pub host: *const u8,
+    pub device: *const u8,
+}
+
+gpu::variables! {
+    pub linked_constant device_environment: DeviceEnvironment = "__omp_rtl_device_environment";
+}
+
+/// A `schedule` clause, as the compiler numbers it.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct ScheduleCode(i32);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Schedule {
+    Static,
+    StaticChunked,
+    Dynamic,
+    Guided,
+    Runtime,
+    /// Chunks dealt over all threads of all teams.
+    League,
+}
+
+impl ScheduleCode {
+    /// Without the `monotonic` and `nonmonotonic` bits: every schedule here is monotonic.
+    #[inline(always)]
+    fn number(self) -> i32 {
+        self.0 & !(3 << 29)
+    }
+
+    #[inline(always)]
+    pub fn is_ordered(self) -> bool {
+        matches!(self.number(), 65..=70)
+    }
+
+    #[inline(always)]
+    pub fn schedule(self) -> Schedule {
+        match self.number() {
+            34 | 66 | 92 => Schedule::Static,
+            35 | 67 => Schedule::Dynamic,
+            36 | 46 | 68 => Schedule::Guided,
+            37 | 47 | 69 => Schedule::Runtime,
+            93 => Schedule::League,
+            // Static with a chunk, and `auto`, whose chunk of 1 keeps neighbours together.
+            _ => Schedule::StaticChunked,
+        }
+    }
+}
+
+/// The start of a task. The compiler's private copies follow.
+#[repr(C)]
+pub struct Task {
+    pub shareds: *mut u8,
+    pub entry: TaskEntry,
+    pub part: i32,
+    /// Valid with [`TaskFlags::DESTRUCTORS`].
+    pub destructors: Option<TaskEntry>,
+    _priority: u64,
+}
+
+pub type TaskEntry = unsafe extern "C" fn(i32, *mut Task) -> i32;
+/// Finishes a copy of a taskloop's task: `(copy, original, has the last iteration)`.
+pub type TaskCopier = unsafe extern "C" fn(*mut Task, *mut Task, i32);
+
+bitflags! {
+    #[derive(Clone, Copy)]
+    #[repr(transparent)]
+    pub struct TaskFlags: u32 {
+        const FINAL = 2;
+        const DESTRUCTORS = 8;
+    }
+}
+
+/// One item of a `depend` clause.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Dependence {
+    address: usize,
+    _bytes: usize,
+    kind: u8,
+}
+
+impl Dependence {
+    pub fn conflicts_with(&self, other: &Self) -> bool {
+        const IN: u8 = 1;
+        const ALL_MEMORY: u8 = 0x80;
+        let kinds = self.kind | other.kind;
+        kinds & ALL_MEMORY != 0 || (self.address == other.address && kinds != IN)
+    }
+}
+
+/// A reduction's list: pointers to one thread's private values.
+pub type List = *mut u8;
+/// `(list, lane, offset, algorithm)`: shuffles each value by `offset`, and maybe combines.
+pub type ShuffleAndCombine = unsafe extern "C" fn(List, i16, i16, i16);
+/// The algorithm under which a lane combines if the `lane` it passes is even.
+pub const COMBINE_IF_EVEN: i16 = 2;
+/// `(list, warps)`: moves the values of warp k's first lane to thread k. Contains team barriers.
+pub type GatherWarps = unsafe extern "C" fn(List, i32);
+/// `(buffer, slot, list)`: copies or combines, one way or the other.
+pub type SlotTransfer = unsafe extern "C" fn(*mut u8, i32, List);
+
+/// `(level, thread)`: fetches a region's arguments and runs it, in a generic-mode worker.
+pub type Wrapper = unsafe extern "C" fn(u16, i32);

@@ -1,0 +1,23 @@
+//! OpenMP's constructs.
+
+pub mod atomic;
+pub mod copyprivate;
+pub mod dispatch;
+pub mod kernel;
+pub mod lock;
+pub mod outlined;
+pub mod parallel;
+pub mod reduction;
+pub mod static_loop;
+pub mod task;
+pub mod taskloop;
+pub mod workers;
+
+use crate::team::Team;
+
+/// OpenMP's barrier, which also finishes the caller's tasks.
+#[inline(always)]
+pub fn barrier() {
+    task::finish_all();
+    Team::current().barrier();
+}

@@ -1,0 +1,216 @@
+//! Loops whose chunks are asked for one at a time: dynamic, guided, runtime and ordered ones.
+//!
+//! Every schedule finds a chunk from its number, so a team shares one plan and one counter. Where
+//! chunks go round in turn, a thread counts its own in the loop's `stride` variable, which the
+//! compiler sets to 1 and otherwise ignores.
+
+use super::static_loop::{self, Bounds, at_least_one};
+use crate::abi::{Schedule, ScheduleCode};
+use crate::team::{Team, state};
+use algorithms::loops::{Index, Loop, Member, Span};
+use gpu::Shared;
+use gpu::atomic::{Atomic, Block, Scope};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Chunks {
+    Equal,
+    Shrinking,
+    OneEach,
+    None,
+}
+
+/// Who gets which chunk, and when.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Order {
+    /// Whoever asks gets the next. The counter is its number.
+    OnDemand,
+    RoundRobin,
+    /// Round robin, and one at a time. The counter is the number of the chunk that may run.
+    InTurn,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Plan<T> {
+    whole: Loop<T>,
+    chunk: T,
+    chunks: Chunks,
+    order: Order,
+}
+
+// Change only between team barriers.
+gpu::variables! {
+    shared loop_plan: Shared<Plan<u64>>;
+    shared loop_counter: Atomic<u32, Block>;
+}
+
+/// A thread in a nested region must leave its outer team's plan alone.
+#[inline(always)]
+fn plan<T>(team: Team) -> &'static Shared<Plan<T>> {
+    // SAFETY: both places have room for the widest plan.
+    unsafe {
+        match if team.is_alone() {
+            state::existing()
+        } else {
+            None
+        } {
+            Some(state) => &*(&raw mut (*state).lone_loop).cast(),
+            None => &*loop_plan().as_ptr().cast(),
+        }
+    }
+}
+
+/// Called by the whole team.
+#[inline(always)]
+pub fn begin<T: Index>(code: ScheduleCode, lower: T, upper: T, step: T, chunk: T, signed: bool) {
+    let team = Team::current();
+    // After a `nowait` loop, others may still be reading its plan.
+    team.barrier();
+    if team.thread() == 0 {
+        let (schedule, chunk) = match code.schedule() {
+            Schedule::Runtime => runtime_schedule(),
+            schedule => (schedule, at_least_one(chunk, signed)),
+        };
+        let (chunks, order) = match schedule {
+            Schedule::Dynamic => (Chunks::Equal, Order::OnDemand),
+            Schedule::Guided => (Chunks::Shrinking, Order::OnDemand),
+            Schedule::Static => (Chunks::OneEach, Order::RoundRobin),
+            _ => (Chunks::Equal, Order::RoundRobin),
+        };
+        let order = if code.is_ordered() {
+            Order::InTurn
+        } else {
+            order
+        };
+        let (whole, chunks) = match Loop::new(lower, upper, step, signed) {
+            Some(whole) => (whole, chunks),
+            None => (
+                Loop {
+                    start: lower,
+                    step,
+                    last: T::zero(),
+                },
+                Chunks::None,
+            ),
+        };
+        plan(team).set(Plan {
+            whole,
+            chunk: whole.countable(chunk),
+            chunks,
+            order,
+        });
+        if !team.is_alone() {
+            loop_counter().reset(0);
+            if code.is_ordered() {
+                static_loop::ordered_announced().set(true);
+            }
+        }
+    }
+    team.barrier();
+}
+
+#[inline(always)]
+fn runtime_schedule<T: Index>() -> (Schedule, T) {
+    let (kind, chunk) = state::settings().schedule;
+    let schedule = match kind & 0xff {
+        1 if chunk == 0 => Schedule::Static,
+        2 => Schedule::Dynamic,
+        3 => Schedule::Guided,
+        _ => Schedule::StaticChunked,
+    };
+    (schedule, T::of(chunk.max(1) as u32))
+}
+
+/// Sets `bounds` to the caller's next chunk. Returns false when there is none.
+#[inline(always)]
+pub fn next<T: Index>(bounds: Bounds<T>, signed: bool) -> bool {
+    let team = Team::current();
+    let Some(member) = static_loop::sharer() else {
+        return false;
+    };
+    let plan = plan::<T>(team).get();
+    let span = if team.is_alone() {
+        // All at once: loops inside this one will reuse the plan.
+        let first_call = core::mem::replace(bounds.stride, T::zero()).is_one();
+        (first_call && plan.chunks != Chunks::None).then_some(Span {
+            first: T::zero(),
+            last: plan.whole.last,
+        })
+    } else if plan.order == Order::OnDemand {
+        // Both back ends make one atomic of a warp's.
+        plan.chunk(loop_counter().fetch_add(1), member.count)
+    } else {
+        let mut progress = Progress::load(*bounds.stride);
+        let number = progress.advance(member, plan.order);
+        let span = plan.chunk(number, member.count);
+        progress.running = plan.order != Order::InTurn || loop_counter().load_acquire() == number;
+        *bounds.stride = progress.store();
+        if span.is_some() && !progress.running {
+            // A lane in lock-step cannot wait here for its neighbour, so it runs an empty chunk.
+            gpu::sleep();
+            (*bounds.lower, *bounds.upper) = plan.whole.empty_bounds(signed);
+            return true;
+        }
+        span
+    };
+    let Some(span) = span else { return false };
+    *bounds.lower = plan.whole.value(span.first);
+    *bounds.upper = plan.whole.value(span.last);
+    *bounds.has_last = (span.last == plan.whole.last).into();
+    true
+}
+
+impl<T: Index> Plan<T> {
+    #[inline(always)]
+    fn chunk(&self, number: u32, threads: u32) -> Option<Span<T>> {
+        match self.chunks {
+            Chunks::Equal => self.whole.dynamic(number, self.chunk),
+            Chunks::Shrinking => self.whole.guided(number, self.chunk, threads),
+            Chunks::OneEach if number < threads => {
+                self.whole
+                    .block(Member {
+                        id: number,
+                        count: threads,
+                    })
+                    .span
+            }
+            Chunks::OneEach | Chunks::None => None,
+        }
+    }
+}
+
+/// How far a thread is through a round-robin loop. The compiler's 1 is the start.
+struct Progress {
+    round: u32,
+    /// Whether it was given that round's chunk.
+    running: bool,
+}
+
+impl Progress {
+    #[inline(always)]
+    fn load<T: Index>(stride: T) -> Self {
+        let bits = (stride.into() as u32).wrapping_sub(1);
+        Self {
+            round: bits >> 1,
+            running: bits & 1 != 0,
+        }
+    }
+
+    #[inline(always)]
+    fn store<T: Index>(&self) -> T {
+        T::of((self.round << 1 | u32::from(self.running)) + 1)
+    }
+
+    /// Passes the turn on if a chunk has just ended, and returns the number of the next.
+    #[inline(always)]
+    fn advance(&mut self, member: Member, order: Order) -> u32 {
+        if self.running {
+            if order == Order::InTurn {
+                Block::release();
+                loop_counter().store(self.round * member.count + member.id + 1);
+            }
+            self.round += 1;
+        }
+        self.round * member.count + member.id
+    }
+}

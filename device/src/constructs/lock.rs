@@ -1,0 +1,122 @@
+//! Locks and `critical`.
+//!
+//! Lanes in lock-step leave a call together, so two of them can never take turns with a lock. That
+//! is detected, and stops the kernel. clang's `critical` brings its threads here one at a time.
+
+use crate::host::fail;
+use crate::launch;
+use gpu::Lanes;
+use gpu::atomic::{Atomic, Device, Scope};
+
+/// Zero when free.
+///
+/// ```text
+/// 63             26 25      16 15       0
+/// | hash of block  |  thread  |  depth  |
+/// ```
+#[repr(transparent)]
+pub struct Lock(Atomic<u64, Device>);
+
+const DEPTH: u64 = 0xffff;
+
+#[inline(always)]
+fn owner() -> u64 {
+    launch::block_identity() >> 26 << 26 | u64::from(gpu::thread_id()) << 16
+}
+
+impl Lock {
+    #[inline(always)]
+    pub fn init(&self) {
+        self.0.store(0);
+    }
+
+    #[inline(always)]
+    pub fn try_acquire(&self) -> bool {
+        gpu::forbid_spmd_rewrite();
+        self.take() == 0
+    }
+
+    /// Takes the lock if it is free. Returns what it held before.
+    #[inline(always)]
+    fn take(&self) -> u64 {
+        let holder = self.0.compare_and_swap(0, owner() | 1);
+        if holder == 0 {
+            Device::acquire();
+        }
+        holder
+    }
+
+    #[inline(never)]
+    pub fn acquire(&self) {
+        gpu::forbid_spmd_rewrite();
+        // The threads that cannot run while this one waits.
+        let stalled = if gpu::LOCK_STEP {
+            u64::from(gpu::warp_size()) << 16
+        } else {
+            DEPTH + 1
+        };
+        let mut patience = gpu::warp_id() ^ gpu::block_id();
+        loop {
+            let holder = self.take();
+            let hopeless = holder != 0 && holder ^ owner() < stalled;
+            if in_any_lane(hopeless) {
+                refuse();
+            }
+            if !in_any_lane(holder != 0) {
+                return;
+            }
+            // Holding one lock while a neighbour waits for another could deadlock two warps.
+            if holder == 0 {
+                self.release();
+            }
+            patience = patience.wrapping_mul(5).wrapping_add(1);
+            (0..=patience % 4).for_each(|_| gpu::sleep());
+        }
+    }
+
+    #[inline(always)]
+    pub fn release(&self) {
+        Device::release();
+        self.0.store(0);
+    }
+
+    /// Takes a nestable lock again if the caller holds it, and returns the new depth.
+    #[inline(always)]
+    pub fn deepen(&self) -> Option<u32> {
+        let word = self.0.load();
+        (word != 0 && word & !DEPTH == owner()).then(|| {
+            if word & DEPTH == DEPTH {
+                fail::stop(c"a nestable lock was set more than 65535 times");
+            }
+            self.0.store(word + 1);
+            (word & DEPTH) as u32 + 1
+        })
+    }
+
+    #[inline(always)]
+    pub fn release_nested(&self) {
+        match self.0.load() {
+            word if word & DEPTH > 1 => self.0.store(word - 1),
+            _ => self.release(),
+        }
+    }
+}
+
+/// Whether `condition` holds in any lane that cannot go on without the caller.
+#[inline(always)]
+fn in_any_lane(condition: bool) -> bool {
+    if gpu::LOCK_STEP {
+        Lanes::active().ballot(condition) != 0
+    } else {
+        condition
+    }
+}
+
+#[inline(always)]
+fn refuse() -> ! {
+    fail::stop(if gpu::LOCK_STEP {
+        c"a thread waits for a lock or critical region that is held in its own wave, whose lanes run in lock-step; use omp_test_lock in a loop, or atomic"
+    } else {
+        c"a thread waits for a lock or critical region that it already holds"
+    })
+}

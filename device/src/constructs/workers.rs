@@ -1,0 +1,108 @@
+//! Generic mode: how the main thread hands a region to its workers.
+//!
+//! Workers wait at a block barrier, run what they find, and meet the main thread at a second one.
+//! OpenMPOpt may write that loop into the kernel itself, around [`fetch`] and [`finish`].
+
+use super::{kernel, parallel};
+use crate::abi::Wrapper;
+use crate::memory::{self, Size};
+use crate::team::{self, Team};
+use gpu::Shared;
+
+/// A region's arguments, up to this many, need no allocation.
+const FEW: usize = 16;
+
+// Written by the main thread while the workers wait.
+gpu::variables! {
+    /// Perhaps only a token that OpenMPOpt's loop compares. `None` ends the kernel.
+    shared work: Shared<Option<Wrapper>>;
+    shared work_arguments: Shared<*mut usize>;
+    shared few_arguments: Shared<[usize; FEW]>;
+}
+
+/// Runs a region on the first `size` workers.
+///
+/// # Safety
+/// `arguments` holds `count` words, which `wrapper` expects.
+#[inline(always)]
+pub unsafe fn run(wrapper: Wrapper, size: u32, arguments: *const usize, count: usize) {
+    let bytes = Size(count * size_of::<usize>());
+    let shared = if count <= FEW {
+        few_arguments().as_ptr().cast()
+    } else {
+        memory::allocate(bytes).cast()
+    };
+    // SAFETY: both hold `count` words. The originals are on the main thread's private stack.
+    unsafe { arguments.copy_to_nonoverlapping(shared, count) };
+    work_arguments().set(shared);
+    work().set(Some(wrapper));
+    team::form(size);
+    gpu::sync_block_divergent();
+    gpu::sync_block_divergent();
+    team::disband();
+    if count > FEW {
+        // SAFETY: allocated above, and the workers are done.
+        unsafe { memory::free(shared.cast(), bytes) };
+    }
+}
+
+/// Makes room for arguments that the caller fills in itself, until [`end_sharing`].
+pub fn begin_sharing(count: usize) -> *mut usize {
+    let shared = memory::allocate_sized(Size(count.saturating_mul(size_of::<usize>()))).cast();
+    work_arguments().set(shared);
+    shared
+}
+
+/// # Safety
+/// Follows [`begin_sharing`], with no region run by [`run`] in between.
+pub unsafe fn end_sharing() {
+    // SAFETY: the caller's promise.
+    unsafe { memory::free_sized(arguments().cast()) };
+}
+
+#[inline(always)]
+pub fn arguments() -> *mut usize {
+    work_arguments().get()
+}
+
+#[inline(always)]
+pub fn dismiss() {
+    work().set(None);
+    gpu::sync_block_divergent();
+}
+
+/// After the first barrier: the work, and whether this worker takes part in it.
+#[inline(always)]
+pub fn fetch() -> (Option<Wrapper>, bool) {
+    let work = work().get();
+    if work.is_none() {
+        kernel::leave();
+    }
+    (
+        work,
+        work.is_some() && gpu::thread_id() < Team::outermost().size(),
+    )
+}
+
+/// Called by a worker that took part, before the second barrier.
+#[inline(always)]
+pub fn finish() {
+    parallel::leave_outermost();
+}
+
+/// The workers' loop. Returns when the kernel ends.
+#[inline(always)]
+pub fn serve() {
+    loop {
+        gpu::sync_block_divergent();
+        let (Some(wrapper), takes_part) = fetch() else {
+            return;
+        };
+        if takes_part {
+            // SAFETY: with this loop in use, the work is a real wrapper.
+            unsafe { wrapper(0, gpu::thread_id() as i32) };
+            finish();
+        }
+        gpu::sync_block_divergent();
+    }
+}

@@ -1,0 +1,182 @@
+//! Kernels and parallel regions.
+//!
+//! OpenMPOpt inserts or folds calls to the functions that are never inlined here, so they must
+//! still be calls when it runs. It inlines them afterwards.
+
+use super::Loc;
+use crate::abi::{KernelEnvironment, LaunchEnvironment, Wrapper};
+use crate::constructs::kernel::{self, Role};
+use crate::constructs::outlined::Outlined;
+use crate::constructs::parallel::Region;
+use crate::constructs::workers;
+use crate::host::fail;
+use crate::{launch, team};
+use core::num::NonZeroU32;
+
+/// Returns -1 in the threads that run the kernel's code.
+#[unsafe(no_mangle)]
+extern "C" fn __kmpc_target_init(
+    kernel: &KernelEnvironment,
+    launch: *const LaunchEnvironment,
+) -> i32 {
+    match kernel::start(kernel, launch) {
+        Role::Program => -1,
+        // OpenMPOpt's loop admits a thread if this is below its own idea of the number of workers,
+        // which is a warp less than the block size or than the kernel's limit.
+        Role::Idle => i32::MAX,
+        Role::Worker => {
+            if kernel.uses_our_worker_loop != 0 {
+                workers::serve();
+            }
+            gpu::thread_id().min(gpu::block_size() - gpu::warp_size() - 1) as i32
+        }
+    }
+}
+
+#[unsafe(no_mangle)]
+
+extern "C" fn __kmpc_target_deinit() {
+    kernel::finish();
+}
+
+#[unsafe(no_mangle)]
+#[inline(never)]
+
+extern "C" fn __kmpc_is_spmd_exec_mode() -> i8 {
+    launch::is_spmd().into()
+}
+
+#[unsafe(no_mangle)]
+
+unsafe extern "C" fn __kmpc_parallel_60(
+    _: Loc,
+    _: i32,
+    condition: i32,
+    threads: i32,
+    _bind: i32,
+    function: *const (),
+    wrapper: Option<Wrapper>,
+    arguments: *const usize,
+    count: usize,
+    strict: i32,
+) {
+    let threads = NonZeroU32::new(if condition == 0 {
+        1
+    } else {
+        threads.max(0) as u32
+    });
+    let region = Region {
+        body: Outlined {
+            function,
+            arguments,
+            count,
+        },
+        wrapper,
+        threads,
+    };
+    if let Some(wanted) = threads.filter(|_| strict != 0) {
+        let granted = if team::in_outermost_region() {
+            1
+        } else {
+            region.team_size()
+        };
+        if granted != wanted.get() {
+            fail::stop_with(
+                c"num_threads(strict: #) cannot be met: the region can have # threads",
+                || [wanted.get() as usize, granted as usize],
+            );
+        }
+    }
+    unsafe { region.run() }
+}
+
+#[unsafe(no_mangle)]
+#[inline(never)]
+
+extern "C" fn __kmpc_kernel_parallel(work: &mut Option<Wrapper>) -> bool {
+    let takes_part;
+    (*work, takes_part) = workers::fetch();
+    takes_part
+}
+
+#[unsafe(no_mangle)]
+#[inline(never)]
+
+extern "C" fn __kmpc_kernel_end_parallel() {
+    workers::finish();
+}
+
+#[unsafe(no_mangle)]
+
+extern "C" fn __kmpc_begin_sharing_variables(arguments: &mut *mut usize, count: usize) {
+    *arguments = workers::begin_sharing(count);
+}
+
+#[unsafe(no_mangle)]
+
+unsafe extern "C" fn __kmpc_end_sharing_variables() {
+    unsafe { workers::end_sharing() }
+}
+
+#[unsafe(no_mangle)]
+
+extern "C" fn __kmpc_get_shared_variables(arguments: &mut *mut usize) {
+    *arguments = workers::arguments();
+}
+
+/// Only ever passed back to the runtime. OpenMPOpt reuses it across regions, so it says nothing.
+#[unsafe(no_mangle)]
+extern "C" fn __kmpc_global_thread_num(_: Loc) -> i32 {
+    0
+}
+
+#[unsafe(no_mangle)]
+#[inline(never)]
+
+extern "C" fn __kmpc_parallel_level(_: Loc, _: i32) -> u16 {
+    team::level() as u16
+}
+
+#[unsafe(no_mangle)]
+#[inline(never)]
+
+extern "C" fn __kmpc_get_hardware_thread_id_in_block() -> u32 {
+    gpu::thread_id()
+}
+
+#[unsafe(no_mangle)]
+#[inline(never)]
+
+extern "C" fn __kmpc_get_hardware_num_threads_in_block() -> u32 {
+    gpu::block_size()
+}
+
+#[unsafe(no_mangle)]
+#[inline(never)]
+
+extern "C" fn __kmpc_get_hardware_num_blocks() -> u32 {
+    gpu::block_count()
+}
+
+#[unsafe(no_mangle)]
+#[inline(never)]
+
+extern "C" fn __kmpc_get_warp_size() -> u32 {
+    gpu::warp_size()
+}
+
+/// The host has already launched the teams.
+#[unsafe(no_mangle)]
+extern "C" fn __kmpc_push_num_teams(_: Loc, _: i32, _teams: i32, _threads: i32) {}
+
+/// Threads never move, so any binding holds.
+#[unsafe(no_mangle)]
+extern "C" fn __kmpc_push_proc_bind(_: Loc, _: i32, _bind: i32) {}
+
+/// The host runtime finds profile data by its sections.
+#[unsafe(no_mangle)]
+extern "C" fn __llvm_profile_register_function(_: *const u8) {}
+
+#[unsafe(no_mangle)]
+
+extern "C" fn __llvm_profile_register_names_function(_: *const u8, _: u64) {}

@@ -1,0 +1,229 @@
+//! Worksharing loops, in four widths each.
+
+use super::Loc;
+use crate::abi::ScheduleCode;
+use crate::constructs::dispatch;
+use crate::constructs::static_loop::{self, Bounds, league, sharer};
+use crate::team::Team;
+use algorithms::loops::{Index, Member};
+
+const EVERYTHING: Member = Member { id: 0, count: 1 };
+
+/// flang's trip counts, of which a negative one is none.
+#[inline(always)]
+fn count<T: Index>(value: T, signed: bool) -> T {
+    if signed && value.is_negative() {
+        T::zero()
+    } else {
+        value
+    }
+}
+
+macro_rules! width {
+    ($suffix:literal, $int:ty, $signed:literal) => {
+        const _: () = {
+            type Body = unsafe extern "C" fn($int, *mut u8);
+
+            #[unsafe(export_name = concat!("__kmpc_for_static_init_", $suffix))]
+            extern "C" fn for_init(
+                _: Loc,
+                _: i32,
+                code: ScheduleCode,
+                has_last: &mut i32,
+                lower: &mut $int,
+                upper: &mut $int,
+                stride: &mut $int,
+                step: $int,
+                chunk: $int,
+            ) {
+                let bounds = Bounds {
+                    has_last,
+                    lower,
+                    upper,
+                    stride,
+                };
+                static_loop::share(sharer(), code.schedule(), bounds, step, chunk, $signed);
+            }
+
+            #[unsafe(export_name = concat!("__kmpc_distribute_static_init_", $suffix))]
+            extern "C" fn distribute_init(
+                _: Loc,
+                _: i32,
+                code: ScheduleCode,
+                has_last: &mut i32,
+                lower: &mut $int,
+                upper: &mut $int,
+                stride: &mut $int,
+                step: $int,
+                chunk: $int,
+            ) {
+                let bounds = Bounds {
+                    has_last,
+                    lower,
+                    upper,
+                    stride,
+                };
+                static_loop::share(
+                    Some(league()),
+                    code.schedule(),
+                    bounds,
+                    step,
+                    chunk,
+                    $signed,
+                );
+            }
+
+            #[unsafe(export_name = concat!("__kmpc_dispatch_init_", $suffix))]
+            extern "C" fn dispatch_init(
+                _: Loc,
+                _: i32,
+                code: ScheduleCode,
+                lower: $int,
+                upper: $int,
+                step: $int,
+                chunk: $int,
+            ) {
+                dispatch::begin(code, lower, upper, step, chunk, $signed);
+            }
+
+            #[unsafe(export_name = concat!("__kmpc_dispatch_next_", $suffix))]
+            extern "C" fn dispatch_next(
+                _: Loc,
+                _: i32,
+                has_last: &mut i32,
+                lower: &mut $int,
+                upper: &mut $int,
+                stride: &mut $int,
+            ) -> i32 {
+                dispatch::next(
+                    Bounds {
+                        has_last,
+                        lower,
+                        upper,
+                        stride,
+                    },
+                    $signed,
+                )
+                .into()
+            }
+
+            /// Ends an ordered iteration. The turn passes on with the whole chunk.
+            #[unsafe(export_name = concat!("__kmpc_dispatch_fini_", $suffix))]
+            extern "C" fn dispatch_fini(_: Loc, _: i32) {}
+
+            #[unsafe(export_name = concat!("__kmpc_for_static_loop_", $suffix))]
+            unsafe extern "C" fn for_loop(
+                _: Loc,
+                body: Body,
+                data: *mut u8,
+                trips: $int,
+                _threads: $int,
+                chunk: $int,
+                _: i8,
+            ) {
+                let threads = Team::current().member();
+                let body = |iteration| unsafe { body(iteration, data) };
+                static_loop::run(
+                    count(trips, $signed),
+                    EVERYTHING,
+                    trips,
+                    threads,
+                    chunk,
+                    body,
+                );
+            }
+
+            #[unsafe(export_name = concat!("__kmpc_distribute_static_loop_", $suffix))]
+            unsafe extern "C" fn distribute_loop(
+                _: Loc,
+                body: Body,
+                data: *mut u8,
+                trips: $int,
+                team_chunk: $int,
+                _: i8,
+            ) {
+                let body = |iteration| unsafe { body(iteration, data) };
+                static_loop::run(
+                    count(trips, $signed),
+                    league(),
+                    team_chunk,
+                    EVERYTHING,
+                    1,
+                    body,
+                );
+            }
+
+            #[unsafe(export_name = concat!("__kmpc_distribute_for_static_loop_", $suffix))]
+            unsafe extern "C" fn distribute_for_loop(
+                _: Loc,
+                body: Body,
+                data: *mut u8,
+                trips: $int,
+                _threads: $int,
+                team_chunk: $int,
+                chunk: $int,
+                _: i8,
+            ) {
+                let threads = Team::current().member();
+                let body = |iteration| unsafe { body(iteration, data) };
+                static_loop::run(
+                    count(trips, $signed),
+                    league(),
+                    team_chunk,
+                    threads,
+                    chunk,
+                    body,
+                );
+            }
+        };
+    };
+}
+
+width!("4", u32, true);
+width!("4u", u32, false);
+width!("8", u64, true);
+width!("8u", u64, false);
+
+// No loop leaves anything to clean up.
+
+#[unsafe(no_mangle)]
+
+extern "C" fn __kmpc_for_static_fini(_: Loc, _: i32) {}
+
+#[unsafe(no_mangle)]
+
+extern "C" fn __kmpc_distribute_static_fini(_: Loc, _: i32) {}
+
+#[unsafe(no_mangle)]
+
+extern "C" fn __kmpc_dispatch_deinit(_: Loc, _: i32) {}
+
+#[unsafe(no_mangle)]
+
+extern "C" fn __kmpc_ordered(_: Loc, _: i32) {
+    static_loop::enter_ordered();
+}
+
+#[unsafe(no_mangle)]
+
+extern "C" fn __kmpc_end_ordered(_: Loc, _: i32) {}
+
+#[unsafe(no_mangle)]
+
+extern "C" fn __kmpc_doacross_init(_: Loc, _: i32, _dimensions: i32, _bounds: *const u8) {
+    static_loop::set_doacross(true);
+}
+
+/// One thread runs the loop in order, so the iteration waited for has already run.
+#[unsafe(no_mangle)]
+extern "C" fn __kmpc_doacross_wait(_: Loc, _: i32, _iteration: *const i64) {}
+
+#[unsafe(no_mangle)]
+
+extern "C" fn __kmpc_doacross_post(_: Loc, _: i32, _iteration: *const i64) {}
+
+#[unsafe(no_mangle)]
+
+extern "C" fn __kmpc_doacross_fini(_: Loc, _: i32) {
+    static_loop::set_doacross(false);
+}

@@ -1,0 +1,108 @@
+//! Globalized variables.
+
+use crate::memory::{self, Size, heap};
+use crate::team::Team;
+use gpu::Shared;
+
+gpu::variables! {
+    dynamic_shared dynamic_shared: Shared<u128>;
+    /// Changes only between team barriers.
+    shared team_block: Shared<*mut u8>;
+}
+
+/// Stays a call until OpenMPOpt has removed what globalization it can.
+#[unsafe(no_mangle)]
+#[inline(never)]
+extern "C" fn __kmpc_alloc_shared(size: Size) -> *mut u8 {
+    memory::allocate(size)
+}
+
+#[unsafe(no_mangle)]
+#[inline(never)]
+
+unsafe extern "C" fn __kmpc_free_shared(block: *mut u8, size: Size) {
+    unsafe { memory::free(block, size) }
+}
+
+/// Deprecated. Each caller gets its own block, wherever it asked for it to be.
+#[unsafe(no_mangle)]
+extern "C" fn __kmpc_data_sharing_push_stack(size: Size, _use_shared: i16) -> *mut u8 {
+    memory::allocate_sized(size)
+}
+
+/// Deprecated.
+#[unsafe(no_mangle)]
+extern "C" fn __kmpc_data_sharing_coalesced_push_stack(size: Size, _use_shared: i16) -> *mut u8 {
+    memory::allocate_sized(size)
+}
+
+/// Deprecated.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __kmpc_data_sharing_pop_stack(block: *mut u8) {
+    unsafe { memory::free_sized(block) }
+}
+
+/// Deprecated. The first push sets the stack up. This call cannot: compilers have placed it before
+/// any team state exists, in one thread or in all, with no barrier.
+#[unsafe(no_mangle)]
+extern "C" fn __kmpc_data_sharing_init_stack() {}
+
+/// Deprecated, and empty for the same reason.
+#[unsafe(no_mangle)]
+extern "C" fn __kmpc_data_sharing_init_stack_spmd() {}
+
+#[unsafe(no_mangle)]
+
+extern "C" fn __kmpc_get_dynamic_shared() -> *mut u8 {
+    dynamic_shared().as_ptr().cast()
+}
+
+#[unsafe(no_mangle)]
+
+extern "C" fn llvm_omp_target_dynamic_shared_alloc() -> *mut u8 {
+    __kmpc_get_dynamic_shared()
+}
+
+#[unsafe(no_mangle)]
+
+extern "C" fn llvm_omp_get_dynamic_shared() -> *mut u8 {
+    __kmpc_get_dynamic_shared()
+}
+
+/// See `teamstack.h`, as for the three below.
+#[unsafe(no_mangle)]
+extern "C" fn teamstack_team_alloc(size: Size) -> *mut u8 {
+    let team = Team::current();
+    if team.is_alone() {
+        return memory::allocate(size);
+    }
+    if team.thread() == 0 {
+        team_block().set(memory::allocate(size));
+    }
+    team.barrier();
+    let block = team_block().get();
+    team.barrier();
+    block
+}
+
+#[unsafe(no_mangle)]
+
+unsafe extern "C" fn teamstack_team_free(block: *mut u8, size: Size) {
+    let team = Team::current();
+    team.barrier();
+    if team.thread() == 0 {
+        unsafe { memory::free(block, size) }
+    }
+}
+
+#[unsafe(no_mangle)]
+
+extern "C" fn teamstack_heap_in_use() -> usize {
+    heap::in_use()
+}
+
+#[unsafe(no_mangle)]
+
+extern "C" fn teamstack_heap_capacity() -> usize {
+    heap::capacity()
+}

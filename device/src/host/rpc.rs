@@ -1,0 +1,245 @@
+//! A client for the RPC server in the stock host runtime.
+//!
+//! A port is a packet of 64 bytes a lane and two mailbox bits. The client owns the packet while
+//! the bits are equal, and hands it over by flipping its own. The lanes that arrive together share
+//! one port, each with its own request.
+
+use crate::abi::device_environment;
+use gpu::atomic::{Atomic, Device, Scope, System};
+use gpu::{Lanes, Shared};
+
+/// How long a server may take before we decide that there is none.
+const PATIENCE_SECONDS: u64 = 5;
+const PACKET_BYTES: usize = 64;
+const MAX_PORTS: usize = 4096;
+
+#[derive(Clone, Copy)]
+#[repr(u32)]
+enum Request {
+    #[cfg(target_arch = "amdgpu")]
+    WriteToStderr = 3,
+    CallHost = 12,
+    /// The variant for arguments in 4-byte slots, which is how AMD's back end passes them.
+    #[cfg(target_arch = "amdgpu")]
+    Printf = 24,
+}
+
+/// Filled in by the host runtime. Under any other loader it has no ports.
+#[repr(C)]
+struct Client {
+    port_count: u32,
+    inboxes: *const Atomic<u32, System>,
+    outboxes: *const Atomic<u32, System>,
+    headers: *mut Header,
+    packets: *mut [u64; PACKET_BYTES / 8],
+    busy: [Atomic<u32, Device>; MAX_PORTS / 32],
+}
+
+#[repr(C)]
+struct Header {
+    lanes: u64,
+    opcode: u32,
+}
+
+gpu::variables! {
+    optional_global rpc_client: Shared<Client> = "__llvm_rpc_client";
+    /// Set when a wait times out, so that later calls fail at once.
+    global rpc_unanswered: Atomic<u32, Device>;
+}
+
+/// A port that some lanes hold. They call every method together.
+#[derive(Clone, Copy)]
+struct Port {
+    client: &'static Client,
+    lanes: Lanes,
+    index: usize,
+}
+
+impl Port {
+    #[inline(always)]
+    fn open(request: Request) -> Option<Self> {
+        gpu::forbid_spmd_rewrite();
+        // SAFETY: the host writes the client before any kernel runs.
+        let client = unsafe { rpc_client()?.as_ptr().as_ref()? };
+        let lanes = Lanes::active();
+        let found = lanes.elect(|| {
+            let mut index = launch_spread() % client.port_count.max(1);
+            while client.port_count != 0 && rpc_unanswered().load() == 0 {
+                let (word, bit) = client.lock_of(index as usize);
+                if word.fetch_or(bit) & bit == 0 {
+                    Device::acquire();
+                    let opcode = u32::from(b'c') << 24 | request as u32;
+                    // SAFETY: the port exists, and is ours.
+                    unsafe {
+                        client.headers.add(index as usize).write(Header {
+                            lanes: lanes.mask(),
+                            opcode,
+                        })
+                    };
+                    return u64::from(index) + 1;
+                }
+                index = if index + 1 == client.port_count {
+                    0
+                } else {
+                    index + 1
+                };
+                gpu::sleep();
+            }
+            0
+        });
+        Some(Self {
+            client,
+            lanes,
+            index: found.checked_sub(1)? as usize,
+        })
+    }
+
+    /// The calling lane's part of the packet.
+    #[inline(always)]
+    fn packet(self) -> *mut u64 {
+        let slot = self.index * gpu::warp_size() as usize + gpu::lane_id() as usize;
+        self.client.packets.wrapping_add(slot).cast()
+    }
+
+    /// Hands the packet to the server and waits to get it back. `None` if that takes too long,
+    /// in which case the port is never used again.
+    #[inline(never)]
+    fn exchange(self) -> Option<()> {
+        System::release();
+        self.lanes.sync();
+        let answered = self.lanes.elect(|| {
+            // SAFETY: there is a mailbox of each kind per port.
+            let (inbox, outbox) = unsafe {
+                (
+                    &*self.client.inboxes.add(self.index),
+                    &*self.client.outboxes.add(self.index),
+                )
+            };
+            let flipped = outbox.load() ^ 1;
+            System::release();
+            outbox.store(flipped);
+            let deadline = gpu::clock() + PATIENCE_SECONDS * device_environment().clock_hertz();
+            while inbox.load() != flipped {
+                if gpu::clock() > deadline {
+                    rpc_unanswered().store(1);
+                    return 0;
+                }
+                gpu::sleep();
+            }
+            1
+        });
+        System::acquire();
+        (answered != 0).then_some(())
+    }
+
+    /// Sends a length, then as many bytes, over as many packets as the longest lane needs.
+    #[inline(never)]
+    unsafe fn send(self, data: *const u8, bytes: usize) -> Option<()> {
+        let (mut sent, mut offset) = (0, 8);
+        // SAFETY: the packet is ours between exchanges, and the caller vouches for `data`.
+        unsafe {
+            self.packet().write(bytes as u64);
+            loop {
+                let part = (bytes - sent).min(PACKET_BYTES - offset);
+                data.wrapping_add(sent)
+                    .copy_to(self.packet().cast::<u8>().add(offset), part);
+                (sent, offset) = (sent + part, 0);
+                self.exchange()?;
+                if self.lanes.ballot(sent < bytes) == 0 {
+                    return Some(());
+                }
+            }
+        }
+    }
+
+    /// Reads the first word of the answer, and gives the port up.
+    #[inline(always)]
+    fn close(self) -> u64 {
+        // SAFETY: the packet is ours between exchanges.
+        let answer = unsafe { self.packet().read() };
+        self.lanes.sync();
+        if self.lanes.is_leader() {
+            let (word, bit) = self.client.lock_of(self.index);
+            Device::release();
+            word.fetch_and(!bit);
+        }
+        answer
+    }
+}
+
+impl Client {
+    #[inline(always)]
+    fn lock_of(&self, port: usize) -> (&Atomic<u32, Device>, u32) {
+        (&self.busy[port % MAX_PORTS / 32], 1 << (port % 32))
+    }
+}
+
+/// Where a warp starts to look for a free port.
+#[inline(always)]
+fn launch_spread() -> u32 {
+    gpu::block_id().wrapping_mul(4).wrapping_add(gpu::warp_id())
+}
+
+/// Has the host call `function` on a copy of `data`. `None` if no server answers.
+///
+/// # Safety
+/// `function` is a host function of one pointer, and `data` holds `bytes`.
+#[inline(always)]
+pub unsafe fn call(function: u64, data: *const u8, bytes: usize) -> Option<u64> {
+    let port = Port::open(Request::CallHost)?;
+    // SAFETY: the packet is ours between exchanges, and the caller vouches for `data`.
+    unsafe {
+        port.send(data, bytes)?;
+        port.packet().write(function);
+    }
+    port.exchange()?;
+    Some(port.close())
+}
+
+/// `printf`, formatted by the host. Negative if no server answers.
+///
+/// # Safety
+/// As for `printf`, with the arguments as the back end lays out those of a variadic call.
+#[cfg(target_arch = "amdgpu")]
+#[inline(never)]
+pub unsafe fn print(format: *const core::ffi::c_char, arguments: *const u8) -> i32 {
+    // SAFETY: the server asks only for the arguments and strings that the format names.
+    let printed = || unsafe {
+        let port = Port::open(Request::Printf)?;
+        port.send(format.cast(), super::length(format) + 1)?;
+        port.send(arguments, port.packet().read() as usize)?;
+        // Until it is done, the server names one string a lane that it wants to see.
+        loop {
+            let string = port.packet().add(1).read() as *const core::ffi::c_char;
+            if port.lanes.ballot(!string.is_null()) == 0 {
+                return Some(port.close() as i32);
+            }
+            port.send(
+                string.cast(),
+                if string.is_null() {
+                    0
+                } else {
+                    super::length(string) + 1
+                },
+            )?;
+        }
+    };
+    printed().unwrap_or(-1)
+}
+
+/// Writes a line to stderr, and returns once it is written.
+///
+/// # Safety
+/// `message` is a writable C string. Its zero becomes the newline.
+#[cfg(target_arch = "amdgpu")]
+#[inline(always)]
+pub unsafe fn report_fatal(message: *mut core::ffi::c_char) {
+    if let Some(port) = Port::open(Request::WriteToStderr) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            let length = super::length(message);
+            message.add(length).cast::<u8>().write(b'\n');
+            port.send(message.cast(), length + 1);
+        }
+    }
+}

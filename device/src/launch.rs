@@ -1,0 +1,112 @@
+//! The shape of the running kernel.
+//!
+//! In generic mode the first lane of the last warp is the main thread, the warps before it are
+//! workers, and its other lanes leave. A block of one warp has no workers.
+
+use crate::abi::{KernelEnvironment, LaunchEnvironment, Mode};
+use bitflags::bitflags;
+use gpu::Shared;
+
+bitflags! {
+    #[derive(Clone, Copy)]
+    pub struct Traits: u8 {
+        /// Every thread runs the kernel from its start.
+        const SPMD = 1;
+        /// It was written for a main thread, so all threads repeat its sequential part.
+        const REWRITTEN = 2;
+        /// OpenMPOpt rewrote it, and leaves sequential stores to thread 0, between barriers.
+        const GUARDED = 4;
+        /// It is a single parallel construct with none nested inside.
+        const ONE_REGION = 8;
+    }
+}
+
+impl Traits {
+    #[inline(always)]
+    pub fn of(kernel: &KernelEnvironment) -> Self {
+        if !kernel.mode.contains(Mode::SPMD) {
+            Self::empty()
+        } else if !kernel.mode.contains(Mode::GENERIC) {
+            if kernel.may_nest == 0 {
+                Self::SPMD | Self::ONE_REGION
+            } else {
+                Self::SPMD
+            }
+        } else if kernel.uses_our_worker_loop == 0 {
+            Self::SPMD | Self::REWRITTEN | Self::GUARDED
+        } else {
+            Self::SPMD | Self::REWRITTEN
+        }
+    }
+}
+
+// Written by `start`, before the kernel's first barrier.
+gpu::variables! {
+    shared kernel_traits: Shared<Traits>;
+    shared kernel_may_nest: Shared<bool>;
+    shared launch_environment: Shared<*const LaunchEnvironment>;
+}
+
+/// Called by one thread.
+#[inline(always)]
+pub fn start(kernel: &KernelEnvironment, launch: *const LaunchEnvironment) {
+    kernel_traits().set(Traits::of(kernel));
+    kernel_may_nest().set(kernel.may_nest != 0);
+    launch_environment().set(launch);
+}
+
+#[inline(always)]
+pub fn has(traits: Traits) -> bool {
+    kernel_traits().get().contains(traits)
+}
+
+#[inline(always)]
+pub fn is_spmd() -> bool {
+    has(Traits::SPMD)
+}
+
+/// False if the compiler proved that no parallel region starts inside another.
+#[inline(always)]
+pub fn may_nest() -> bool {
+    kernel_may_nest().get()
+}
+
+#[inline(always)]
+pub fn environment() -> *const LaunchEnvironment {
+    launch_environment().get()
+}
+
+/// In generic mode: the main thread's id, which is also the number of workers.
+#[inline(always)]
+pub fn main_thread() -> u32 {
+    (gpu::block_size() - 1) & !(gpu::warp_size() - 1)
+}
+
+/// How many threads run any of the program's code. They have the lowest ids.
+#[inline(always)]
+pub fn live_threads() -> u32 {
+    if is_spmd() {
+        gpu::block_size()
+    } else {
+        main_thread() + 1
+    }
+}
+
+/// The largest team that a parallel region can have.
+#[inline(always)]
+pub fn thread_limit() -> u32 {
+    if is_spmd() {
+        gpu::block_size()
+    } else {
+        main_thread().max(1)
+    }
+}
+
+/// A hash that tells this block from every other that runs now or ran lately.
+#[inline(always)]
+pub fn block_identity() -> u64 {
+    let mix = |a: u64, b: u32| (a ^ a >> 32 ^ u64::from(b)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (0..3)
+        .map(gpu::axis::block_id)
+        .fold(mix(gpu::launch_id(), 1), mix)
+}

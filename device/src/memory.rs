@@ -1,0 +1,135 @@
+//! Globalized variables, in three tiers: the team's [`shared`] stack, each thread's [`spill`]
+//! stack, and the [`heap`] that spill stacks come from. This file is where they are joined.
+//!
+//! A kernel that allocates nothing pays for two words, which [`start`] sets. A *bare* kernel is one
+//! that never calls it, and so never calls [`finish`] either: it has no spill stacks to give back,
+//! because what does not fit its shared stack goes straight to the heap.
+
+pub mod allocator;
+#[cfg(target_arch = "nvptx64")]
+mod driver_heap;
+pub mod heap;
+mod instruments;
+pub mod malloc;
+mod once;
+mod shared;
+mod spill;
+pub mod table;
+
+pub use algorithms::stack::Size;
+
+use crate::abi::KernelEnvironment;
+use crate::host::fail;
+use algorithms::pages::PAGE;
+use algorithms::spill::Source;
+use heap::Heap;
+use shared::{Attempt, Kernel};
+
+/// Called by one thread, before the kernel's first barrier.
+#[inline(always)]
+pub fn start(kernel: &KernelEnvironment) {
+    shared::arm();
+    spill::stacks().forget();
+    instruments::start(kernel);
+}
+
+/// Called by one thread, once no thread of the team allocates any more.
+#[inline(always)]
+pub fn finish() {
+    instruments::finish();
+    shared::disarm();
+}
+
+/// Whether the team holds spill stacks, which it must [`abandon`].
+#[inline(always)]
+pub fn has_spilled() -> bool {
+    spill::stacks().exists()
+}
+
+pub use spill::{abandon, release_stacks};
+
+/// A block that the whole team can use. Never null.
+#[inline(always)]
+pub fn allocate(size: Size) -> *mut u8 {
+    instruments::allocate(size, push)
+}
+
+/// # Safety
+/// The calling thread got `block` from [`allocate`], with this size, and nobody uses it any more.
+#[inline(always)]
+pub unsafe fn free(block: *mut u8, size: Size) {
+    // SAFETY: the caller's promise.
+    instruments::free(block, size, |block, size| unsafe { pop(block, size) });
+}
+
+#[inline(always)]
+fn push(size: Size) -> *mut u8 {
+    match shared::try_push(size) {
+        Attempt::Pushed(block) => block,
+        Attempt::Full => spill::try_push(size).unwrap_or_else(|| push_slowly(size)),
+        Attempt::Undecided => push_slowly(size),
+    }
+}
+
+#[inline(always)]
+unsafe fn pop(block: *mut u8, size: Size) {
+    if !shared::try_pop(block, size) && !(shared::is_open() && spill::try_pop(block, size)) {
+        // SAFETY: the caller's promise.
+        unsafe { pop_slowly(block, size) };
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn push_slowly(size: Size) -> *mut u8 {
+    gpu::forbid_spmd_rewrite();
+    let kernel = shared::open();
+    let block = shared::push(kernel, size).or_else(|| match kernel {
+        Kernel::Regular => spill::push(size),
+        Kernel::Bare | Kernel::BareGrid => Heap.claim(size.bytes().checked_next_multiple_of(PAGE)?),
+    });
+    block.unwrap_or_else(|| heap::exhausted(size.0))
+}
+
+#[cold]
+#[inline(never)]
+unsafe fn pop_slowly(block: *mut u8, size: Size) {
+    // SAFETY: the caller's promise, and each tier gets only blocks that it made.
+    let freed = unsafe {
+        if gpu::is_shared(block) {
+            shared::pop(block, size)
+        } else if shared::is_open() {
+            spill::pop(block, size)
+        } else {
+            Heap.release(block, size.bytes().wrapping_add(PAGE - 1) / PAGE * PAGE);
+            true
+        }
+    };
+    if !freed {
+        fail::stop(c"a thread freed a globalized block that it did not allocate; link with --checked for details");
+    }
+}
+
+/// A block whose size [`free_sized`] will find by itself, at the cost of a header.
+#[inline(always)]
+pub fn allocate_sized(size: Size) -> *mut u8 {
+    let header = size.align();
+    let whole = Size(size.bytes().saturating_add(header));
+    // SAFETY: the header is at least two words, inside the block.
+    unsafe {
+        let block = allocate(whole).add(header);
+        block.cast::<[usize; 2]>().sub(1).write([header, whole.0]);
+        block
+    }
+}
+
+/// # Safety
+/// As for [`free`], with a block from [`allocate_sized`].
+#[inline(always)]
+pub unsafe fn free_sized(block: *mut u8) {
+    // SAFETY: `allocate_sized` wrote the header.
+    unsafe {
+        let [header, whole] = block.cast::<[usize; 2]>().sub(1).read();
+        free(block.sub(header), Size(whole));
+    }
+}

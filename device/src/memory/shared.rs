@@ -1,0 +1,264 @@
+//! The first tier: a stack per thread in the team's shared memory. See `algorithms::layout`.
+//!
+//! A thread's whole fast path is one word, its cursor:
+//!
+//! ```text
+//! 31            16 15          4 3    1  0
+//! |     room      |     top     |  0   | untidy |      both in bytes, top from the stack's start
+//! ```
+//!
+//! `untidy` is set while a block freed out of order is still a hole. It makes `top` match no block,
+//! so frees take the slow path, which absorbs holes. A cursor of 0 is not set up yet.
+
+use super::Size;
+use super::once::{once, zero_together};
+use crate::launch;
+use algorithms::layout::Layout;
+use algorithms::stack::Stack;
+use core::ptr::null_mut;
+use gpu::Shared;
+use gpu::atomic::{Atomic, Block, Device};
+
+/// The gate's values in a regular kernel. They are wiped when it ends, so that a bare kernel cannot
+/// find them in its garbage.
+const ARMED: u64 = 0x7465_616d_7374_6b00;
+const OPENING: u64 = ARMED + 1;
+const OPEN: u64 = ARMED + 2;
+
+const UNTIDY: u32 = 1;
+const TOP: u32 = 0xfff0;
+/// Adding this for each byte moves `room` and `top` together.
+const BOTH: u32 = 0x1_0001;
+
+#[repr(align(128))]
+struct Start(#[expect(dead_code, reason = "only its address is used")] u8);
+
+gpu::variables! {
+    linked_shared stack: Shared<Start>;
+    /// A multiple of 16, from 16 to 65,520.
+    pub linked_constant stack_bytes: u32;
+    shared stack_gate: Atomic<u64, Block>;
+    /// Written while the gate opens.
+    shared stack_leader: Shared<u32>;
+    /// Tells this loading of the image from earlier ones, whose launch ids it repeats.
+    global image_nonce: Atomic<u64, Device>;
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kernel {
+    Regular,
+    Bare,
+    /// A bare kernel with blocks of two or three dimensions. It has no shared stack.
+    BareGrid,
+}
+
+pub enum Attempt {
+    Pushed(*mut u8),
+    /// The gate is open, and the block does not fit.
+    Full,
+    Undecided,
+}
+
+#[inline(always)]
+pub fn arm() {
+    stack_gate().reset(ARMED);
+}
+
+#[inline(always)]
+pub fn disarm() {
+    stack_gate().reset(0);
+}
+
+/// True in a regular kernel, once any of the team's threads has allocated.
+#[inline(always)]
+pub fn is_open() -> bool {
+    stack_gate().load_acquire() == OPEN
+}
+
+#[inline(always)]
+pub fn try_push(size: Size) -> Attempt {
+    if !is_open() {
+        return Attempt::Undecided;
+    }
+    let word = cursor().get();
+    if size.bytes() > TOP as usize || word < (size.bytes() as u32) << 16 {
+        Attempt::Full
+    } else if size.padding_below(word as usize) != 0 {
+        Attempt::Undecided
+    } else {
+        let word = word.wrapping_sub(size.bytes() as u32 * BOTH);
+        cursor().set(word);
+        Attempt::Pushed(at(word & TOP))
+    }
+}
+
+/// Needs no gate: whoever has a block to free has been through it.
+#[inline(always)]
+pub fn try_pop(block: *mut u8, size: Size) -> bool {
+    if size.bytes() > TOP as usize {
+        return false;
+    }
+    let word = cursor().get();
+    let on_top = block == at(word & (TOP | UNTIDY));
+    if on_top {
+        cursor().set(word.wrapping_add(size.bytes() as u32 * BOTH));
+    }
+    on_top
+}
+
+/// Makes sure that the team's cursors are no longer garbage.
+#[inline(always)]
+pub fn open() -> Kernel {
+    let (kernel, opening, open) = match stack_gate().load_acquire() {
+        OPEN => return Kernel::Regular,
+        ARMED | OPENING => (Kernel::Regular, OPENING, OPEN),
+        _ if gpu::axis::block_size(1) * gpu::axis::block_size(2) > 1 => return Kernel::BareGrid,
+        _ => {
+            let signature = launch::block_identity() ^ nonce();
+            (Kernel::Bare, !signature, signature)
+        }
+    };
+    once(
+        stack_gate(),
+        opening,
+        |gate| gate == open,
+        |lanes| {
+            if lanes.is_leader() {
+                stack_leader().set(match kernel {
+                    Kernel::Regular if launch::is_spmd() => 0,
+                    Kernel::Regular => launch::main_thread(),
+                    // Where a bare kernel has a main thread, it allocates first.
+                    _ => gpu::thread_id(),
+                });
+            }
+            // SAFETY: no thread passes the gate until this is done.
+            unsafe { zero_together(lanes, at(0), (4 * threads(kernel)).min(*stack_bytes())) };
+            open
+        },
+    );
+    kernel
+}
+
+/// Takes a block, if it fits. Follows [`open`].
+#[inline(always)]
+pub fn push(kernel: Kernel, size: Size) -> Option<*mut u8> {
+    if kernel == Kernel::BareGrid {
+        return None;
+    }
+    let threads = threads(kernel);
+    if cursor().get() == 0 {
+        let leader = stack_leader().get();
+        let is_main = match kernel {
+            Kernel::Regular => !launch::is_spmd(),
+            _ => leader != 0 && leader == launch::main_thread(),
+        };
+        let (floor, end) =
+            Layout::new(*stack_bytes(), threads, leader, is_main)?.part(gpu::thread_id());
+        cursor().set((end - floor) << 16 | end);
+        holes(threads).set(0);
+    }
+    // SAFETY: the cursor and the holes describe this thread's part.
+    with_stack(threads, |stack| (unsafe { stack.push(size) }, false))
+}
+
+/// Frees a block. Returns false if it is not on this thread's stack.
+///
+/// # Safety
+/// If it is, it is live, with this size.
+#[inline(always)]
+pub unsafe fn pop(block: *mut u8, size: Size) -> bool {
+    let threads = threads(if is_open() {
+        Kernel::Regular
+    } else {
+        Kernel::Bare
+    });
+    cursor().get() != 0
+        && with_stack(threads, |stack| {
+            let ours = block >= stack.top;
+            if ours {
+                // SAFETY: the caller's promise.
+                unsafe { stack.pop(block, size) };
+            }
+            (ours, stack.top < block)
+        })
+}
+
+/// Unpacks this thread's stack for `work`, which also says whether it left it untidy.
+#[inline(always)]
+fn with_stack<T>(threads: u32, work: impl FnOnce(&mut Stack) -> (T, bool)) -> T {
+    let (word, first_hole) = (cursor().get(), holes(threads).get());
+    let floor = (word & TOP) - (word >> 16);
+    let first_hole = if first_hole == 0 {
+        null_mut()
+    } else {
+        at(first_hole.into()).cast()
+    };
+    let mut stack = Stack {
+        floor: at(floor),
+        top: at(word & TOP),
+        holes: first_hole,
+    };
+    let (result, untidy) = work(&mut stack);
+
+    let offset = |address: usize| (address - at(0).addr()) as u32;
+    let top = offset(stack.top.addr());
+    let (first_hole, untidy) = match stack.holes.is_null() {
+        true => (0, 0),
+        false => (
+            offset(stack.holes.addr()),
+            word & UNTIDY | u32::from(untidy),
+        ),
+    };
+    cursor().set((top - floor) << 16 | top | untidy);
+    holes(threads).set(first_hole as u16);
+    result
+}
+
+#[inline(always)]
+fn threads(kernel: Kernel) -> u32 {
+    if kernel == Kernel::Regular {
+        launch::live_threads()
+    } else {
+        gpu::block_size()
+    }
+}
+
+#[inline(always)]
+fn at(offset: u32) -> *mut u8 {
+    stack().as_ptr().cast::<u8>().wrapping_add(offset as usize)
+}
+
+/// Where the stack is too small for everyone's state, all cursors stay 0 and may as well be shared.
+#[inline(always)]
+fn cursor() -> &'static Shared<u32> {
+    let cursors = *stack_bytes() / 4;
+    let thread = gpu::thread_id();
+    let index = if cursors >= gpu::MAX_BLOCK_SIZE {
+        thread
+    } else {
+        thread.min(cursors - 1)
+    };
+    // SAFETY: the index is within the stack.
+    unsafe { &*at(0).cast::<Shared<u32>>().add(index as usize) }
+}
+
+/// The offset of this thread's lowest hole, or 0. Exists if its cursor is not 0.
+#[inline(always)]
+fn holes(threads: u32) -> &'static Shared<u16> {
+    // SAFETY: `Layout` leaves room for these after the cursors.
+    unsafe { &*at(4 * threads + 2 * gpu::thread_id()).cast() }
+}
+
+#[inline(always)]
+fn nonce() -> u64 {
+    match image_nonce().load() {
+        0 => {
+            let fresh = gpu::clock() | 1;
+            match image_nonce().compare_and_swap(0, fresh) {
+                0 => fresh,
+                first => first,
+            }
+        }
+        nonce => nonce,
+    }
+}

@@ -1,0 +1,78 @@
+//! A record per thread, which a team claims from the heap when the first thread needs its own.
+
+use super::heap;
+use super::once::{once, zero_together};
+use crate::launch;
+use algorithms::pages::PAGE;
+use algorithms::spill::Source;
+use core::marker::PhantomData;
+use gpu::atomic::{Atomic, Block, Scope};
+
+const CLAIMING: u64 = 1;
+
+/// The address of the records, in shared memory. They start as zeros, and there is one to spare.
+#[repr(transparent)]
+pub struct Table<T>(Atomic<u64, Block>, PhantomData<T>);
+
+impl<T> Table<T> {
+    /// Called by one thread, before the kernel's first barrier.
+    #[inline(always)]
+    pub fn forget(&self) {
+        self.0.reset(0);
+    }
+
+    /// The optimizer folds this in a program that never calls [`Self::get_or_claim`].
+    #[inline(always)]
+    pub fn exists(&self) -> bool {
+        self.0.peek() > CLAIMING
+    }
+
+    /// The first record, if there are any. Folds like [`Self::exists`].
+    #[inline(always)]
+    pub fn get(&self) -> Option<*mut T> {
+        let address = self.0.peek();
+        (address > CLAIMING).then(|| {
+            Block::acquire();
+            address as *mut T
+        })
+    }
+
+    /// [`Self::get`] for a fast path: it needs no fence, but never folds.
+    #[inline(always)]
+    pub fn get_quickly(&self) -> Option<*mut T> {
+        let address = self.0.load_acquire();
+        (address > CLAIMING).then_some(address as *mut T)
+    }
+
+    #[inline(always)]
+    pub fn get_or_claim(&self) -> *mut T {
+        let address = once(
+            &self.0,
+            CLAIMING,
+            |address| address > CLAIMING,
+            |lanes| {
+                let records = lanes.elect(|| heap::claim_for_team(Self::bytes()) as u64);
+                // SAFETY: the claim is ours, and nobody sees it yet.
+                unsafe { zero_together(lanes, records as *mut u8, Self::bytes() as u32) };
+                records
+            },
+        );
+        address as *mut T
+    }
+
+    /// # Safety
+    /// Called by one thread, after every other has finished with the records.
+    #[inline(always)]
+    pub unsafe fn release(&self) {
+        if let Some(records) = self.get() {
+            // SAFETY: the caller's promise.
+            unsafe { heap::Heap.release(records.cast(), Self::bytes()) };
+            heap::team_left();
+        }
+    }
+
+    #[inline(always)]
+    fn bytes() -> usize {
+        ((launch::live_threads() as usize + 1) * size_of::<T>()).next_multiple_of(PAGE)
+    }
+}

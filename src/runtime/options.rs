@@ -1,0 +1,77 @@
+//! What a link can choose about the runtime.
+
+use super::Vendor;
+use anyhow::{Result, ensure};
+
+const DEFAULT_HEAP: u64 = 256 << 20;
+const MIN_HEAP: u64 = 1 << 20;
+const MAX_HEAP: u64 = 64 << 30;
+/// The heap's page, and the pages that one word of its map covers.
+const PAGE: u64 = 128;
+const WORD_BYTES: u64 = 64 * PAGE;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Options {
+    /// Bytes of shared memory per team for globalized variables.
+    pub shared_stack: Option<u64>,
+    /// Bytes of device memory per image.
+    pub heap: Option<u64>,
+    pub checked: bool,
+    pub report: bool,
+}
+
+/// The default and the largest shared stack.
+///
+/// The default keeps the whole runtime within 8 KiB, on NVIDIA with the 1 KiB that its driver
+/// reserves. The largest leaves 1 KiB of what a kernel may declare.
+fn shared_stack_limits(vendor: Vendor) -> (u64, u64) {
+    match vendor {
+        Vendor::Nvidia => (6912, 47 << 10),
+        Vendor::Amd => (7936, 63 << 10),
+    }
+}
+
+impl Options {
+    /// Refuses sizes that cannot work.
+    pub fn validate(&self, vendor: Vendor) -> Result<()> {
+        let (_, limit) = shared_stack_limits(vendor);
+        let stack = self.shared_stack.unwrap_or(0);
+        ensure!(
+            stack <= limit,
+            "--shared-stack {stack} does not fit in a team's shared memory: the limit for {} is {limit} bytes ({}K)",
+            vendor.triple(),
+            limit >> 10
+        );
+        let heap = self.heap.unwrap_or(DEFAULT_HEAP);
+        ensure!(
+            heap >= MIN_HEAP,
+            "--heap {heap} is too small: the least is {MIN_HEAP} bytes (1M)"
+        );
+        ensure!(
+            heap <= MAX_HEAP,
+            "--heap {heap} is too large: the limit is {MAX_HEAP} bytes (64G)"
+        );
+        Ok(())
+    }
+
+    /// IR that defines the variables that depend on these options.
+    pub(super) fn variables(&self, vendor: Vendor) -> String {
+        let stack = self.shared_stack.unwrap_or(shared_stack_limits(vendor).0);
+        let heap = self
+            .heap
+            .unwrap_or(DEFAULT_HEAP)
+            .next_multiple_of(WORD_BYTES);
+        let values = [
+            ("STACK_BYTES", stack.max(1).next_multiple_of(16)),
+            ("HEAP_BYTES", heap),
+            ("HEAP_PAGES", heap / PAGE),
+            ("MAP_WORDS", heap / WORD_BYTES),
+            ("CHECKING", self.checked.into()),
+            ("REPORTING", self.report.into()),
+        ];
+        let template = include_str!("../../device/state.ll").to_owned();
+        values.iter().fold(template, |ir, (name, value)| {
+            ir.replace(name, &value.to_string())
+        })
+    }
+}
