@@ -21,6 +21,20 @@ impl<T> Out<T> {
         self.set_all([value])
     }
 
+    /// What the caller has put there.
+    ///
+    /// # Safety
+    /// The manual must ask the caller to put something there.
+    pub unsafe fn preset(&self) -> Result<T>
+    where
+        T: Copy,
+    {
+        // SAFETY: so it is null or initialized.
+        unsafe { self.0.as_ref() }
+            .copied()
+            .ok_or(Error::InvalidValue)
+    }
+
     /// For results that the caller may decline.
     pub fn offer(self, value: T) {
         let _declined = self.set(value);

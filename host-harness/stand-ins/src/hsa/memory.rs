@@ -169,22 +169,11 @@ extern "C" fn hsa_amd_memory_unlock(address: u64) -> Status {
     Ok(machine::lock().unpin(address)?)
 }
 
-/// The members of `hsa_amd_pointer_info_t` that every version has.
-#[repr(C)]
-struct PointerInfo {
-    size: u32,
-    kind: u32,
-    agent_base: u64,
-    host_base: u64,
-    bytes: u64,
-    user_data: u64,
-    owner: Handle,
-}
-
+/// Fills as much of an `hsa_amd_pointer_info_t` as its first member, a size, has room for.
 #[unsafe(no_mangle)]
 extern "C" fn hsa_amd_pointer_info(
     address: u64,
-    info: Out<PointerInfo>,
+    info: Out<u64>,
     _alloc: usize,
     agent_count: Out<u32>,
     _agents: usize,
@@ -206,19 +195,24 @@ extern "C" fn hsa_amd_pointer_info(
         ),
     };
     agent_count.offer(0);
-    Ok(info.set(PointerInfo {
-        size: size_of::<PointerInfo>() as u32,
-        kind,
-        agent_base: range.address,
-        host_base: if agent == Agent::Host {
-            range.address
-        } else {
-            0
-        },
-        bytes: range.size,
-        user_data: 0,
-        owner: agent.handle(),
-    })?)
+    // SAFETY: the manual asks the caller to set the size.
+    let room = unsafe { info.preset() }? as u32 as usize;
+    let host_base = if agent == Agent::Host {
+        range.address
+    } else {
+        0
+    };
+    let mut words = [
+        0,
+        range.address,
+        host_base,
+        range.size,
+        0, /* userData */
+        agent.handle(),
+    ];
+    let count = (room / 8).min(words.len());
+    words[0] = u64::from(kind) << 32 | 8 * count as u64;
+    Ok(info.set_all(words.into_iter().take(count))?)
 }
 
 #[unsafe(no_mangle)]
