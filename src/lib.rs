@@ -1,4 +1,25 @@
 //! The `teamstack` command as a library, for the tests and the harness.
+//!
+//! Each layer uses only those above it in this list:
+//!
+//! - what the command carries: [`runtime`], [`stand_ins`];
+//! - plain values: [`arch`], [`size`];
+//! - what the machine has: [`toolchain`], [`gpu`], [`cache`];
+//! - the subcommands: [`flags`], and on it [`compile`], [`install`] and [`doctor`]; [`run`];
+//! - the command line: [`cli`].
 
+pub mod arch;
+pub mod cache;
+pub mod cli;
+pub mod compile;
+pub mod doctor;
+pub mod flags;
+pub mod gpu;
+pub mod install;
+mod message;
+mod process;
+pub mod run;
 pub mod runtime;
+pub mod size;
 pub mod stand_ins;
+pub mod toolchain;

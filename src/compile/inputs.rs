@@ -1,0 +1,141 @@
+//! What a compiler's command line asks for: which languages, and whether to link.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use object::read::archive::ArchiveFile;
+use object::{Object, ObjectSymbol, ReadCache, ReadRef};
+
+const CXX_EXTENSIONS: &[&str] = &[
+    "cc", "cp", "cpp", "cxx", "c++", "C", "CC", "CPP", "CXX", "ii",
+];
+const STOPS_BEFORE_LINKING: &[&str] = &["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"];
+
+/// Whether the argument after `flag` belongs to it, and so is neither an input nor our option.
+pub fn takes_value(flag: &OsStr) -> bool {
+    const FLAGS: &[&str] = &[
+        "-o", "-x", "-I", "-L", "-D", "-U", "-MF", "-MT", "-MQ", "-include", "-isystem", "-mllvm",
+    ];
+    flag.to_str()
+        .is_some_and(|flag| FLAGS.contains(&flag) || flag.starts_with("-X"))
+}
+
+#[derive(Debug, Default)]
+pub struct Inputs {
+    pub links: bool,
+    pub has_c: bool,
+    has_cxx_source: bool,
+    binaries: Vec<PathBuf>,
+}
+
+impl Inputs {
+    pub fn scan(args: &[OsString]) -> Self {
+        let mut inputs = Self {
+            links: true,
+            ..Self::default()
+        };
+        let mut language = None;
+        let mut args = args.iter().flat_map(|arg| expand(arg));
+        while let Some(arg) = args.next() {
+            let text = arg.to_string_lossy();
+            if let Some(joined) = text.strip_prefix("-x") {
+                let name = if joined.is_empty() {
+                    args.next()
+                } else {
+                    Some(joined.into())
+                };
+                language = name.filter(|name| name != "none");
+            } else if takes_value(&arg) {
+                args.next();
+            } else if STOPS_BEFORE_LINKING.contains(&&*text) {
+                inputs.links = false;
+            } else if text == "-" || !text.starts_with('-') {
+                inputs.add(Path::new(&arg), language.as_deref());
+            }
+        }
+        inputs
+    }
+
+    fn add(&mut self, file: &Path, language: Option<&OsStr>) {
+        match language.or(file.extension()).and_then(OsStr::to_str) {
+            Some("c" | "i") => self.has_c = true,
+            Some(kind) if CXX_EXTENSIONS.contains(&kind) => self.has_cxx_source = true,
+            _ => self.binaries.push(file.to_owned()),
+        }
+    }
+
+    /// Whether any input is C++, be it a source file, an object or an archive's member.
+    pub fn has_cxx(&self) -> bool {
+        self.has_cxx_source || (self.links && self.binaries.iter().any(|file| is_cxx_binary(file)))
+    }
+}
+
+/// The words of a response file (`@file`), or else the argument itself.
+fn expand(arg: &OsStr) -> Vec<OsString> {
+    let words = || shlex::split(&fs::read_to_string(arg.to_str()?.strip_prefix('@')?).ok()?);
+    match words() {
+        Some(words) => words.into_iter().map(OsString::from).collect(),
+        None => vec![arg.to_owned()],
+    }
+}
+
+/// What cannot be read counts as C: the linker will complain of it better than we could.
+fn is_cxx_binary(path: &Path) -> bool {
+    let Ok(file) = File::open(path) else {
+        return false;
+    };
+    let data = &ReadCache::new(file);
+    let Ok(archive) = ArchiveFile::parse(data) else {
+        return needs_cxx_library(data);
+    };
+    archive.members().flatten().any(|member| {
+        let (offset, size) = member.file_range();
+        needs_cxx_library(data.range(offset, size))
+    })
+}
+
+fn needs_cxx_library<'a>(data: impl ReadRef<'a>) -> bool {
+    let is_cxx = |name: &str| {
+        ["_Z", "__gxx_", "__cxa_guard"]
+            .iter()
+            .any(|p| name.starts_with(p))
+    };
+    object::File::parse(data).is_ok_and(|object| {
+        let mut undefined = object.symbols().filter(|symbol| symbol.is_undefined());
+        undefined.any(|symbol| symbol.name().is_ok_and(is_cxx))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// (links, has C, has C++)
+    fn scan(line: &str) -> (bool, bool, bool) {
+        let inputs = Inputs::scan(&line.split(' ').map(OsString::from).collect::<Vec<_>>());
+        (inputs.links, inputs.has_c, inputs.has_cxx())
+    }
+
+    #[test]
+    fn languages_follow_extensions_unless_x_overrides_them() {
+        assert_eq!(scan("a.c -o a"), (true, true, false));
+        assert_eq!(scan("-c a.cpp"), (false, false, true));
+        assert_eq!(scan("a.c b.cc"), (true, true, true));
+        assert_eq!(scan("-x c++ a.c"), (true, false, true));
+        assert_eq!(scan("-xc++ - -x none b.c"), (true, true, true));
+    }
+
+    #[test]
+    fn the_values_of_flags_are_not_inputs() {
+        assert_eq!(scan("a.c -o a.cpp -Xlinker -S"), (true, true, false));
+    }
+
+    #[test]
+    fn response_files_are_read() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, "-c 'my file.cpp'\n").unwrap();
+        let line = format!("@{}", file.path().display());
+        assert_eq!(scan(&line), (false, false, true));
+    }
+}

@@ -1,0 +1,52 @@
+//! Runs a step that may link NVIDIA code, and deals with two surprises from NVIDIA's tools.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::{Command, ExitStatus, Stdio};
+
+use anyhow::{Context, Result};
+
+use crate::message;
+use crate::process::cannot_start;
+use crate::runtime::Vendor;
+
+const UNKNOWN_STACK: &str = "cannot be statically determined";
+const OPTIMIZED_DEBUG: &str = "ptxas fatal   : Optimized debugging not supported";
+
+pub fn run(command: &mut Command) -> Result<ExitStatus> {
+    let (mut status, mut diagnostics) = capture(command)?;
+    let says = |diagnostics: &[u8], text| String::from_utf8_lossy(diagnostics).contains(text);
+
+    // Many makefiles compile with `-g` and link without. That works until code generation moves to
+    // the link step, which must then be told.
+    if says(&diagnostics, OPTIMIZED_DEBUG) {
+        let option = format!("--device-linker={}=-g", Vendor::Nvidia.triple());
+        let is_wrapper = Path::new(command.get_program()).ends_with("clang-linker-wrapper");
+        command.arg(if is_wrapper {
+            option
+        } else {
+            format!("-Wl,{option}")
+        });
+        (status, diagnostics) = capture(command)?;
+    }
+
+    // A closed stderr is no reason to fail a build.
+    let _ = io::stderr().write_all(&diagnostics);
+    if status.success() && says(&diagnostics, UNKNOWN_STACK) {
+        message::note(
+            "nvlink cannot tell how much stack that kernel needs, because it may recurse or call \
+             through a pointer. CUDA gives a thread 1024 bytes, and overrunning them corrupts \
+             memory. `teamstack run` raises the limit; without it, set LIBOMPTARGET_STACK_SIZE \
+             (bytes per thread).",
+        );
+    }
+    Ok(status)
+}
+
+fn capture(command: &mut Command) -> Result<(ExitStatus, Vec<u8>)> {
+    let child = command.stderr(Stdio::piped()).spawn();
+    let output = child
+        .with_context(|| cannot_start(command))?
+        .wait_with_output()?;
+    Ok((output.status, output.stderr))
+}

@@ -1,0 +1,50 @@
+//! `teamstack cc` and `teamstack fc`: the compiler, with this runtime's flags before the user's.
+
+mod fortran;
+mod inputs;
+mod libdevice;
+mod link;
+
+use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result};
+
+pub use fortran::fc;
+use inputs::Inputs;
+pub use inputs::takes_value;
+
+use crate::flags::{Build, Compiler};
+use crate::message;
+use crate::process::{cannot_start, exit_code};
+use crate::runtime::Vendor;
+use crate::toolchain::Toolchain;
+
+/// Runs clang. `force_cxx` is for when only libraries named by `-l` hold C++.
+pub fn cc(build: &Build, args: &[OsString], force_cxx: bool) -> Result<ExitCode> {
+    let toolchain = Toolchain::find()?;
+    let inputs = Inputs::scan(args);
+    let mut clang = Command::new(toolchain.clang());
+
+    // The C++ driver would compile C sources as C++, so a mixture gets just its libraries.
+    let cxx = inputs.has_cxx();
+    let cxx_driver = force_cxx || (cxx && !inputs.has_c);
+    if cxx_driver {
+        clang.arg("--driver-mode=g++");
+    }
+    let filtered = inputs.links && build.targets(Vendor::Nvidia);
+    if filtered && message::stderr_takes_colour() {
+        clang.arg("-fcolor-diagnostics");
+    }
+    clang.args(build.flags(&toolchain, Compiler::Clang)?);
+    clang.args(args);
+    if cxx && !cxx_driver && inputs.links {
+        clang.args(["-lstdc++", "-lm"]);
+    }
+
+    if filtered {
+        return Ok(exit_code(link::run(&mut clang)?));
+    }
+    Err(clang.exec()).with_context(|| cannot_start(&clang))
+}

@@ -1,0 +1,196 @@
+//! The compiler flags that build a program against this runtime.
+
+use std::fs;
+use std::path::{self, Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+
+use crate::arch::Arch;
+use crate::cache;
+use crate::process::text;
+use crate::runtime::{self, Options, Vendor};
+use crate::toolchain::{self, Toolchain};
+
+pub const ARCHIVE: &str = "libompdevice.a";
+pub const HEADER: &str = "teamstack.h";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compiler {
+    Clang,
+    Flang,
+}
+
+/// The device runtime to link.
+#[derive(Clone, Debug)]
+pub enum Runtime {
+    Teamstack(Options),
+    /// A folder that holds `libompdevice.a`, or `<triple>/libompdevice.a`.
+    Other(PathBuf),
+}
+
+/// What the user asked to build for.
+#[derive(Clone, Debug)]
+pub struct Build {
+    pub archs: Vec<Arch>,
+    pub runtime: Runtime,
+    /// Whether NVIDIA code is optimized at link time, as AMD's always is.
+    pub lto: bool,
+    /// The user's own `--cuda-path` and `--rocm-path`, in place of those that would be found.
+    pub cuda: Option<PathBuf>,
+    pub rocm: Option<PathBuf>,
+}
+
+impl Build {
+    pub fn targets(&self, vendor: Vendor) -> bool {
+        self.archs.iter().any(|arch| arch.vendor() == vendor)
+    }
+
+    pub fn cuda_path(&self) -> Result<PathBuf> {
+        self.cuda.clone().map_or_else(toolchain::cuda_path, Ok)
+    }
+
+    /// Flags that suit a compile step, a link step and both at once, with no warnings.
+    pub fn flags(&self, toolchain: &Toolchain, compiler: Compiler) -> Result<Vec<String>> {
+        let mut flags = vec!["-fopenmp".to_owned()];
+        flags.extend(self.archs.iter().map(|a| format!("--offload-arch={a}")));
+
+        let mut quiet = Vec::new();
+        for vendor in [Vendor::Nvidia, Vendor::Amd] {
+            if self.targets(vendor) {
+                quiet.extend(self.vendor_flags(toolchain, compiler, vendor)?);
+            }
+        }
+        quiet.extend(run_path_flag(toolchain)?);
+
+        match compiler {
+            Compiler::Clang => {
+                flags.push(format!("-isystem{}", text(&header_dir()?)?));
+                flags.push("--start-no-unused-arguments".to_owned());
+                flags.extend(quiet);
+                flags.push("--end-no-unused-arguments".to_owned());
+            }
+            Compiler::Flang => {
+                flags.push("-Qunused-arguments".to_owned());
+                flags.extend(quiet);
+            }
+        }
+        Ok(flags)
+    }
+
+    fn vendor_flags(
+        &self,
+        toolchain: &Toolchain,
+        compiler: Compiler,
+        vendor: Vendor,
+    ) -> Result<Vec<String>> {
+        let libraries = self.libraries(toolchain, vendor)?;
+        let mut flags = library_flags(toolchain, vendor, text(&libraries)?);
+        if self.lto || vendor == Vendor::Amd {
+            flags.extend(embed_bitcode_flags(vendor));
+        }
+        match (vendor, compiler) {
+            (Vendor::Amd, _) => {
+                let rocm = self.rocm.clone().map_or_else(toolchain::rocm_path, Ok)?;
+                flags.push(format!("--rocm-path={}", text(&rocm)?));
+            }
+            // flang has no flags for these, and finds CUDA by the `ptxas` on `PATH`.
+            (Vendor::Nvidia, Compiler::Flang) => {}
+            (Vendor::Nvidia, Compiler::Clang) => {
+                flags.push(format!("--cuda-path={}", text(&self.cuda_path()?)?));
+                if self.lto {
+                    flags.push("-foffload-lto".to_owned());
+                } else {
+                    flags.push("-fno-offload-lto".to_owned());
+                    flags.push(nvidia_bitcode_flag(text(&libraries)?));
+                }
+            }
+        }
+        Ok(flags)
+    }
+
+    /// The folder that holds the vendor's `libompdevice.a`.
+    pub fn libraries(&self, toolchain: &Toolchain, vendor: Vendor) -> Result<PathBuf> {
+        match &self.runtime {
+            Runtime::Teamstack(options) => teamstack_libraries(toolchain, vendor, options),
+            Runtime::Other(dir) => self.other_libraries(dir, vendor),
+        }
+    }
+
+    fn other_libraries(&self, dir: &Path, vendor: Vendor) -> Result<PathBuf> {
+        let triple = vendor.triple();
+        if dir.join(triple).join(ARCHIVE).is_file() {
+            return Ok(path::absolute(dir.join(triple))?);
+        }
+        let shown = dir.display();
+        if !dir.join(ARCHIVE).is_file() {
+            bail!("--runtime: {shown} holds neither {ARCHIVE} nor {triple}/{ARCHIVE}");
+        }
+        ensure!(
+            self.archs.iter().all(|arch| arch.vendor() == vendor),
+            "--runtime: one {ARCHIVE} cannot serve both vendors; put each in {shown}/<triple>/"
+        );
+        Ok(path::absolute(dir)?)
+    }
+}
+
+/// The folder in the cache that holds this command's own libraries for a vendor.
+pub fn teamstack_libraries(
+    toolchain: &Toolchain,
+    vendor: Vendor,
+    options: &Options,
+) -> Result<PathBuf> {
+    options.validate(vendor)?;
+    cache::entry(vendor.triple(), (runtime::FINGERPRINT, options), |dir| {
+        runtime::write_libraries(dir, vendor, options, &toolchain.clang())
+    })
+}
+
+/// Passes `argument` to one vendor's linker alone. A plain `-L` reaches neither.
+fn to_device_linker(vendor: Vendor, argument: &str) -> [String; 2] {
+    let flag = format!("-Xoffload-linker-{}", vendor.triple());
+    [flag, argument.to_owned()]
+}
+
+/// Makes the device linker take `libompdevice.a` from `dir`.
+pub fn library_flags(toolchain: &Toolchain, vendor: Vendor, dir: &str) -> Vec<String> {
+    let mut flags = to_device_linker(vendor, &format!("-L{dir}")).to_vec();
+    // An LLVM that has a runtime of its own searches there first, and would silently link that.
+    let triple = vendor.triple();
+    let own = toolchain.prefix().join("lib").join(triple).join(ARCHIVE);
+    if own.exists() {
+        match vendor {
+            Vendor::Nvidia => flags.push(format!("-Wl,--device-compiler={triple}=-L{dir}")),
+            Vendor::Amd => {
+                let remap = format!("--remap-inputs=*/{ARCHIVE}={dir}/{ARCHIVE}");
+                flags.extend(to_device_linker(vendor, &remap));
+            }
+        }
+    }
+    flags
+}
+
+/// Keeps the final bitcode in the image, for the simulator.
+pub fn embed_bitcode_flags(vendor: Vendor) -> [String; 2] {
+    let option = match vendor {
+        Vendor::Nvidia => "-plugin-opt=-lto-embed-bitcode=optimized",
+        Vendor::Amd => "-mllvm=-lto-embed-bitcode=optimized",
+    };
+    to_device_linker(vendor, option)
+}
+
+/// Names the bitcode that clang imports into each file when it does not optimize at link time.
+pub fn nvidia_bitcode_flag(dir: &str) -> String {
+    format!("--libomptarget-nvptx-bc-path={dir}/libomptarget-nvptx.bc")
+}
+
+/// Lets programs find the host runtime of an LLVM that the system's loader does not know.
+pub fn run_path_flag(toolchain: &Toolchain) -> Result<Option<String>> {
+    let flag = |dir: PathBuf| Ok(format!("-Wl,-rpath,{}", text(&dir)?));
+    toolchain.run_path().map(flag).transpose()
+}
+
+fn header_dir() -> Result<PathBuf> {
+    cache::entry("include", runtime::HEADER, |dir| {
+        Ok(fs::write(dir.join(HEADER), runtime::HEADER)?)
+    })
+}

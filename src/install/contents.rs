@@ -1,0 +1,183 @@
+//! What an installation holds. It refers to itself by relative paths, so it can be moved.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::flags::{self, HEADER};
+use crate::message;
+use crate::process::{quote, text};
+use crate::runtime::{self, Options, Vendor};
+use crate::toolchain::{self, LLVM_MAJOR, Toolchain};
+
+pub const CLANG_CONFIG: &str = "share/teamstack/teamstack.cfg";
+const FLANG_CONFIG: &str = "share/teamstack/teamstack-flang.cfg";
+
+/// The prefix, as a configuration file in `share/teamstack` names it.
+const PREFIX: &str = "<CFGDIR>/../..";
+
+const TEMPLATES: [(&str, &str); 3] = [
+    ("lib/pkgconfig/teamstack.pc", include_str!("teamstack.pc")),
+    (
+        "lib/cmake/Teamstack/TeamstackConfig.cmake",
+        include_str!("TeamstackConfig.cmake"),
+    ),
+    (
+        "lib/cmake/Teamstack/TeamstackConfigVersion.cmake",
+        include_str!("TeamstackConfigVersion.cmake"),
+    ),
+];
+
+pub struct Contents {
+    /// Paths relative to the prefix, and their bytes.
+    pub files: Vec<(String, Vec<u8>)>,
+    /// Lines for clang's default configuration files, which others may use too.
+    pub lines: Vec<(String, String)>,
+    /// Whether the prefix is LLVM's own.
+    pub in_llvm: bool,
+    pub clang: PathBuf,
+}
+
+impl Contents {
+    pub fn new(prefix: &Path, options: Options) -> Result<Self> {
+        let in_llvm = is_llvm(prefix);
+        let toolchain = if in_llvm {
+            Toolchain::at(prefix)?
+        } else {
+            Toolchain::find()?
+        };
+
+        let mut files = Vec::new();
+        for vendor in [Vendor::Nvidia, Vendor::Amd] {
+            for entry in fs::read_dir(flags::teamstack_libraries(&toolchain, vendor, &options)?)? {
+                let entry = entry?;
+                let path = format!("lib/{}/{}", vendor.triple(), entry.file_name().display());
+                files.push((path, fs::read(entry.path())?));
+            }
+        }
+        files.push((format!("include/{HEADER}"), runtime::HEADER.into()));
+        for (path, template) in TEMPLATES {
+            let text = template
+                .replace("@VERSION@", env!("CARGO_PKG_VERSION"))
+                .replace("@LLVM_MAJOR@", &LLVM_MAJOR.to_string());
+            files.push((path.to_owned(), text.into()));
+        }
+        let configs = Configs::new(&toolchain, in_llvm)?;
+        files.push((CLANG_CONFIG.into(), render(&configs.clang())));
+        files.push((FLANG_CONFIG.into(), render(&configs.flang())));
+
+        let mut lines = Vec::new();
+        if in_llvm {
+            let defaults = "share/teamstack/defaults.cfg";
+            files.push((defaults.into(), render(&configs.clang_defaults())));
+            let drivers = [
+                ("clang", defaults),
+                ("clang++", defaults),
+                ("flang", FLANG_CONFIG),
+            ];
+            lines.extend(
+                drivers.map(|(name, config)| (format!("bin/{name}.cfg"), format!("@../{config}"))),
+            );
+        }
+        files.sort();
+        Ok(Self {
+            files,
+            lines,
+            in_llvm,
+            clang: toolchain.clang(),
+        })
+    }
+}
+
+/// Whether clang itself lives in `prefix`, and not merely a link to it, as in `/usr/bin`.
+fn is_llvm(prefix: &Path) -> bool {
+    let real = |path: &str| prefix.join(path).canonicalize().ok();
+    real("bin/clang").is_some_and(|clang| clang.parent() == real("bin").as_deref())
+}
+
+/// The parts from which the compilers' configuration files are put together.
+struct Configs {
+    both: Vec<String>,
+    cuda: Option<PathBuf>,
+    amd: Vec<String>,
+}
+
+impl Configs {
+    fn new(toolchain: &Toolchain, in_llvm: bool) -> Result<Self> {
+        let found = |path: Result<PathBuf>| {
+            let warn = |error: &_| message::warning(format!("{error}; then install again"));
+            path.inspect_err(warn).ok()
+        };
+        let mut both: Vec<_> = flags::run_path_flag(toolchain)?.into_iter().collect();
+        // LLVM finds what is in its own prefix, and `teamstack cc` must be able to override that.
+        if !in_llvm {
+            for vendor in [Vendor::Nvidia, Vendor::Amd] {
+                both.extend(flags::library_flags(
+                    toolchain,
+                    vendor,
+                    &library_dir(vendor),
+                ));
+            }
+        }
+        let mut amd = flags::embed_bitcode_flags(Vendor::Amd).to_vec();
+        if let Some(rocm) = found(toolchain::rocm_path()) {
+            amd.push(format!("--rocm-path={}", text(&rocm)?));
+        }
+        let cuda = found(toolchain::cuda_path());
+        Ok(Self { both, cuda, amd })
+    }
+
+    fn flang(&self) -> Vec<String> {
+        [&self.both[..], &self.amd].concat()
+    }
+
+    fn clang_without_lto(&self) -> Vec<String> {
+        let mut flags = self.flang();
+        flags.extend(flags::embed_bitcode_flags(Vendor::Nvidia));
+        flags.extend((self.cuda.iter()).map(|cuda| format!("--cuda-path={}", cuda.display())));
+        // Not `-isystem`, which would upset the order of system headers if the prefix were /usr.
+        flags.push(format!("-idirafter{PREFIX}/include"));
+        flags
+    }
+
+    fn clang(&self) -> Vec<String> {
+        let bitcode = flags::nvidia_bitcode_flag(&library_dir(Vendor::Nvidia));
+        [
+            self.clang_without_lto(),
+            vec![bitcode, "-foffload-lto".into()],
+        ]
+        .concat()
+    }
+
+    /// These reach every compilation, and clang refuses `-foffload-lto` for CUDA source files.
+    fn clang_defaults(&self) -> Vec<String> {
+        let mut flags = self.clang_without_lto();
+        let has_headers = |cuda: &PathBuf| cuda.join("include/cuda_runtime.h").exists();
+        if self.cuda.as_ref().is_some_and(has_headers) {
+            message::note(
+                "this clang can also compile CUDA, which -foffload-lto would break, so that is not \
+                 made its default. Add it for faster NVIDIA code, and to use the simulator.",
+            );
+        } else {
+            flags.push("-foffload-lto".into());
+        }
+        flags
+    }
+}
+
+fn library_dir(vendor: Vendor) -> String {
+    format!("{PREFIX}/lib/{}", vendor.triple())
+}
+
+fn render(flags: &[String]) -> Vec<u8> {
+    let mut text = "# Written by `teamstack install`.\n".to_owned();
+    for flag in flags {
+        // `$` keeps an option for link steps; otherwise it would count as an input to link.
+        let link_only = if flag.starts_with("-Wl,") { "$" } else { "" };
+        let word = quote(flag).replace(&quote(PREFIX), PREFIX);
+        let end = if flag.starts_with("-X") { ' ' } else { '\n' };
+        text += &format!("{link_only}{word}{end}");
+    }
+    text.into()
+}

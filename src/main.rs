@@ -1,0 +1,5 @@
+//! The `teamstack` command.
+
+fn main() -> std::process::ExitCode {
+    teamstack::cli::main()
+}

@@ -1,0 +1,135 @@
+//! Finds the program that a command line runs, and the GPU images that it will load.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result};
+use memchr::memmem;
+use memmap2::Mmap;
+use teamstack_image::{OffloadImage, Role, offload_images};
+
+use crate::arch;
+use crate::runtime::Vendor;
+
+/// What running an image depends on.
+#[derive(Clone, Debug)]
+pub struct Image {
+    /// The executable or shared library that holds it.
+    pub file: PathBuf,
+    pub vendor: Vendor,
+    pub arch: String,
+    pub has_bitcode: bool,
+    pub stack_unknown: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Program {
+    pub images: Vec<Image>,
+    /// An executable that uses OpenMP and yet has no GPU code.
+    pub host_only: Option<PathBuf>,
+}
+
+impl Program {
+    /// Looks in `executable` and its shared libraries. If they have no GPU code it may be a launcher
+    /// such as `mpirun`, `env` or `gdb`, so the executables among `args` are looked at next.
+    pub fn inspect(executable: &Path, args: &[OsString]) -> Result<Self> {
+        let launched = args.iter().filter_map(|arg| which::which(arg).ok());
+        let mut program = Self::default();
+        for file in std::iter::once(executable.to_owned()).chain(launched) {
+            if map_elf(&file).is_none() {
+                continue;
+            }
+            let libraries = shared_libraries(&file);
+            for part in std::iter::once(&file).chain(&libraries) {
+                program.images.extend(images_in(part)?);
+            }
+            if !program.images.is_empty() {
+                program.host_only = None;
+                break;
+            }
+            if libraries.iter().any(|library| is_openmp_runtime(library)) {
+                program.host_only.get_or_insert(file);
+            }
+        }
+        Ok(program)
+    }
+
+    /// The images that a GPU of this architecture would load.
+    pub fn images_for(&self, gpu: &str) -> Vec<&Image> {
+        let images = self.images.iter();
+        images
+            .filter(|image| arch::runs(gpu, &image.arch))
+            .collect()
+    }
+
+    /// What the program was built for, NVIDIA first.
+    pub fn archs(&self) -> Vec<&str> {
+        let mut archs: Vec<_> = self.images.iter().map(|image| &*image.arch).collect();
+        archs.sort_by_key(|arch| (!arch.starts_with("sm_"), *arch));
+        archs.dedup();
+        archs
+    }
+}
+
+fn is_openmp_runtime(library: &Path) -> bool {
+    let stem = library.file_prefix().and_then(|stem| stem.to_str());
+    matches!(stem, Some("libomp" | "libgomp" | "libiomp5"))
+}
+
+/// `None` for a script, or a file that may be executed but not read.
+fn map_elf(path: &Path) -> Option<Mmap> {
+    let file = File::open(path).ok()?;
+    // SAFETY: the file must not change while it is mapped, which the loader is about to rely on too.
+    let bytes = unsafe { Mmap::map(&file) }.ok()?;
+    bytes.starts_with(b"\x7fELF\x02\x01").then_some(bytes)
+}
+
+/// Every library that the loader would load at the start, by asking it.
+fn shared_libraries(executable: &Path) -> Vec<PathBuf> {
+    let mut ldd = Command::new("ldd");
+    let output = ldd.arg("--").arg(executable).stdin(Stdio::null()).output();
+    let listing = output.map(|output| output.stdout).unwrap_or_default();
+    let path = |line: &str| {
+        let (entry, _address) = line.trim_start().rsplit_once(" (0x")?;
+        Some(entry.rsplit(" => ").next()?.into())
+    };
+    let listing = String::from_utf8_lossy(&listing);
+    listing.lines().filter_map(path).collect()
+}
+
+fn images_in(file: &Path) -> Result<Vec<Image>> {
+    let Some(bytes) = map_elf(file) else {
+        return Ok(Vec::new());
+    };
+    let describe_all = |found: Vec<_>| found.iter().map(|image| describe(file, image)).collect();
+    offload_images(&bytes)
+        .and_then(describe_all)
+        .with_context(|| file.display().to_string())
+}
+
+fn describe(file: &Path, found: &OffloadImage) -> Result<Image, teamstack_image::Error> {
+    let mut described = Image {
+        file: file.to_owned(),
+        vendor: match found.vendor {
+            teamstack_image::Vendor::Nvidia => Vendor::Nvidia,
+            teamstack_image::Vendor::Amd => Vendor::Amd,
+        },
+        arch: found.arch.to_owned(),
+        has_bitcode: false,
+        stack_unknown: false,
+    };
+    // Under `-fopenmp-target-jit` the image is not machine code yet. A GPU can still run it.
+    if found.bytes.starts_with(b"BC") {
+        return Ok(described);
+    }
+    let image = found.parse()?;
+    // Where some files were compiled without LTO, the bitcode is there but lacks their kernels.
+    described.has_bitcode = image.bitcode.is_some_and(|bitcode| {
+        let mut kernels = image.kernels.iter().filter(|k| k.role() == Role::Program);
+        kernels.all(|kernel| memmem::find(bitcode, kernel.name.as_bytes()).is_some())
+    });
+    described.stack_unknown = image.stack_unknown();
+    Ok(described)
+}
