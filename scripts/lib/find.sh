@@ -1,0 +1,97 @@
+# shellcheck shell=bash
+# Looks for each piece of the toolchain, in the order that src/toolchain/ does.
+
+llvm_major=22
+# Empty in a release archive, which has nothing to build.
+rust_version=
+[[ ! -e rust-toolchain.toml ]] || rust_version=$(sed -n 's/^channel = "\(.*\)"/\1/p' rust-toolchain.toml)
+
+# Without this, asking for rustc's version makes rustup download it, with no time limit.
+export RUSTUP_AUTO_INSTALL=0
+
+# holds DIR FILE...
+holds() {
+  local dir=$1 file
+  shift
+  for file; do [[ -n $dir && -e $dir/$file ]] || return 1; done
+}
+
+# The prefix that holds bin/PROGRAM, or nothing.
+prefix_of() {
+  local file
+  file=$(command -v "$1") || return 0
+  dirname "$(dirname "$(realpath "$file")")"
+}
+
+# Prints the prefix of the LLVM that the command will use.
+llvm_prefix() {
+  local prefix prefixes=("$TEAMSTACK_HOME/llvm/usr/lib/llvm-$llvm_major"
+    "$(prefix_of "clang-$llvm_major")" "$(prefix_of clang)" "/usr/lib/llvm-$llvm_major")
+  [[ -z ${TEAMSTACK_LLVM:-} ]] || prefixes=("$TEAMSTACK_LLVM")
+  for prefix in "${prefixes[@]}"; do
+    if holds "$prefix" bin/clang "lib/clang/$llvm_major" &&
+      [[ $("$prefix/bin/clang" -dumpversion) == "$llvm_major".* ]]; then
+      echo "$prefix"
+      return
+    fi
+  done
+  return 1
+}
+
+has_llvm() {
+  local prefix
+  prefix=$(llvm_prefix) &&
+    holds "$prefix" bin/{clang-linker-wrapper,ld.lld,llvm-config,llvm-link,opt} include/llvm-c \
+      "lib/clang/$llvm_major/include/omp.h" &&
+    [[ -n $(find "$prefix"/lib* -maxdepth 2 -name libomptarget.so -print -quit) ]]
+}
+
+has_flang() { holds "$(llvm_prefix)" bin/flang; }
+
+has_linker() { have cc && have c++; }
+
+has_rust() { [[ $(rustc --version 2>/dev/null) == "rustc $rust_version "* ]] && have cargo; }
+
+has_rust_src() {
+  holds "$TEAMSTACK_HOME/rust-src/library" core ||
+    holds "$(rustc --print sysroot 2>/dev/null)" lib/rustlib/src/rust/library/core
+}
+
+has_lints() { cargo clippy --version &>/dev/null && cargo fmt --version &>/dev/null; }
+
+has_cuda() {
+  local dir
+  for dir in "${CUDA_PATH:-}" "${CUDA_HOME:-}" "${CUDA_ROOT:-}" "$(prefix_of ptxas)" \
+    /usr/local/cuda /opt/cuda /usr/lib/cuda "$TEAMSTACK_HOME/cuda"; do
+    holds "$dir" bin/{ptxas,nvlink} nvvm/libdevice/libdevice.10.bc include && return
+  done
+  return 1
+}
+
+has_rocm() {
+  local dir
+  for dir in "${ROCM_PATH:-}" /opt/rocm "$TEAMSTACK_HOME/rocm"; do
+    holds "$dir" amdgcn/bitcode/{ocml,oclc_abi_version_600}.bc && return
+  done
+  return 1
+}
+
+has_peer() { holds "$TEAMSTACK_HOME/peer" {nvptx64-nvidia-cuda,amdgcn-amd-amdhsa}/libompdevice.a; }
+
+# Prints the packages of the test tools that are missing. A line is: program, Debian's, conda-forge's.
+missing_test_tools() {
+  local program debian conda
+  while read -r program debian conda; do
+    have "$program" || if [[ $1 == debian ]]; then echo "$debian"; else echo "$conda"; fi
+  done <<'EOF'
+make make make
+cmake cmake cmake
+pkg-config pkg-config pkg-config
+shellcheck shellcheck shellcheck
+xz xz-utils xz
+mpicc libopenmpi-dev openmpi
+mpirun openmpi-bin openmpi
+EOF
+}
+
+has_test_tools() { [[ -z $(missing_test_tools debian) ]]; }

@@ -1,0 +1,133 @@
+# shellcheck shell=bash
+# One function for each piece that scripts/setup can install.
+
+: "${scratch:?}" "${llvm_major:?}" "${rust_version?}" "${minimal:?}"
+
+install_linker() {
+  can_apt_install || die "only root can install it (on Debian: apt install g++)"
+  apt_install g++
+}
+
+install_llvm() {
+  [[ -z ${TEAMSTACK_LLVM:-} ]] ||
+    die "TEAMSTACK_LLVM names $TEAMSTACK_LLVM, which is not a whole LLVM $llvm_major; mend or unset it"
+  local v=$llvm_major
+  local packages=({clang,clang-tools,lld,llvm}-"$v" {llvm,libomp,liboffload}-"$v"-dev)
+  $minimal || packages+=("flang-$v")
+  if can_apt_install; then apt_install "${packages[@]}"; else unpack_llvm "${packages[@]}"; fi
+}
+
+install_flang() { install_llvm; }
+
+# An unpacked LLVM must be whole, so it takes LLVM's own packages even where the system has them,
+# and of their dependencies those that the system lacks.
+unpack_llvm() {
+  local plan=(install --simulate --no-install-recommends "$@") lacking everything packages library
+  lacking=$(apt_get "${plan[@]}")
+  everything=$(apt_get "${plan[@]}" -o Dir::State::status=/dev/null)
+  mapfile -t packages < <({
+    awk '$1 == "Inst" { print $2 }' <<<"$lacking"
+    awk '$1 == "Inst" && $2 ~ /clang|flang|llvm|lld|mlir|libomp|liboffload/ { print $2 }' <<<"$everything"
+  } | sort -u)
+  apt_unpack "$scratch/llvm" "${packages[@]}"
+  # LLVM's programs look for libraries beside their own.
+  (
+    cd "$scratch/llvm/usr/lib/llvm-$llvm_major/lib" || exit
+    for library in ../../*-linux-gnu/*.so*; do [[ -L ${library##*/} || -e ${library##*/} ]] || ln -s "$library" .; done
+  )
+  keep "$scratch/llvm" llvm
+}
+
+# rustup waits for ever where it cannot reach its server.
+rustup_within() {
+  local seconds=$1
+  shift
+  have rustup || return 1
+  timeout --foreground --kill-after=5 "$seconds" rustup "$@" >&2 && return
+  say "rustup failed, or took over $seconds seconds; trying conda-forge"
+  return 1
+}
+
+install_rust() {
+  local name
+  # The right version may be installed under another name, such as `stable`.
+  for name in $(rustup toolchain list 2>/dev/null | cut -d' ' -f1); do
+    if [[ $(rustc "+$name" --version 2>/dev/null) == "rustc $rust_version "* ]]; then
+      rustup override set "$name" >&2
+      return
+    fi
+  done
+  rustup_within 180 toolchain install "$rust_version" --no-self-update --profile minimal \
+    --component rust-src,clippy,rustfmt && return
+  conda_create "$scratch/rust" --no-deps {rust,"rust-std-$(uname -m)-unknown-linux-gnu"}"=$rust_version"
+  keep "$scratch/rust" rust
+  if have rustup; then
+    rustup toolchain link teamstack "$TEAMSTACK_HOME/rust" >&2
+    rustup override set teamstack >&2
+  fi
+}
+
+install_rust_src() {
+  rustup_within 20 component add rust-src && return
+  conda_create "$scratch/rust-src" --no-deps "rust-src=$rust_version"
+  keep "$scratch/rust-src/lib/rustlib/src/rust" rust-src
+}
+
+install_lints() { rustup_within 120 component add clippy rustfmt; }
+
+install_cuda() {
+  local from=$scratch/cuda-packages to=$scratch/cuda
+  if have python3 && ! have micromamba; then
+    pip_unpack "$from" 'nvidia-cuda-nvcc==13.0.*' 'nvidia-nvvm==13.0.*'
+    from+=/nvidia/cu13
+  else
+    conda_create "$from" --no-deps cuda-nvcc-tools=13.0 cuda-nvvm-tools=13.0
+  fi
+  mkdir -p "$to"/{bin,include,nvvm/libdevice}
+  install "$from"/bin/{ptxas,nvlink,fatbinary} "$to/bin"
+  cp "$from/nvvm/libdevice/libdevice.10.bc" "$to/nvvm/libdevice"
+  keep "$to" cuda
+}
+
+install_rocm() {
+  conda_create "$scratch/rocm-packages" --no-deps rocm-device-libs=6.4.3
+  mkdir "$scratch/rocm"
+  cp -RL "$scratch/rocm-packages/lib/amdgcn" "$scratch/rocm"
+  keep "$scratch/rocm" rocm
+}
+
+# LLVM 19's package conflicts with 22's, so it is unpacked even by root.
+install_peer() {
+  apt_unpack "$scratch/llvm-19" libomp-19-dev
+  adapt_peer nvptx64-nvidia-cuda nvptx sm_90 -march=sm_90 --cuda-feature=+ptx80
+  adapt_peer amdgcn-amd-amdhsa amdgpu gfx90a -mcpu=gfx90a
+  keep "$scratch/peer" peer
+}
+
+# adapt_peer TRIPLE NAME ARCH CLANG-FLAG...
+adapt_peer() {
+  local triple=$1 name=libomptarget-$2 arch=$3 dir=$scratch/peer/$1 bin
+  shift 3
+  bin=$(llvm_prefix)/bin
+  mkdir -p "$dir"
+  "$bin/clang" --target="$triple" "$@" -nogpulib -O2 -fconvergent-functions -fvisibility=hidden \
+    -emit-llvm -c scripts/lib/peer_adapter.c -o "$scratch/adapter.bc"
+  # The adapter goes first, so that the result has LLVM 22's data layout.
+  "$bin/llvm-link" --suppress-warnings "$scratch/adapter.bc" \
+    "$scratch/llvm-19/usr/lib/llvm-19/lib/$name-$arch.bc" -o "$dir/$name.bc"
+  "$bin/llvm-ar" rcs "$dir/libompdevice.a" "$dir/$name.bc"
+}
+
+install_test_tools() {
+  local packages
+  if can_apt_install; then
+    mapfile -t packages < <(missing_test_tools debian)
+    apt_install "${packages[@]}"
+  else
+    # These have their prefix built in, so they cannot be staged elsewhere.
+    rm -rf "$TEAMSTACK_HOME/tools"
+    hash -r
+    mapfile -t packages < <(missing_test_tools conda | sort -u)
+    conda_create "$TEAMSTACK_HOME/tools" "${packages[@]}"
+  fi
+}
