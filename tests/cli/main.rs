@@ -1,0 +1,8 @@
+//! The `teamstack` command as its users meet it: every test starts the real binary.
+
+mod compile;
+mod doctor;
+mod examples;
+mod install;
+mod run;
+mod support;
