@@ -73,7 +73,7 @@ fn supported() -> impl Iterator<Item = (&'static str, Vendor)> {
 fn guess(typed: &str) -> Option<&'static str> {
     let core = |name: &str| {
         let name = name.to_lowercase().replace(['_', '-', '.', ' '], "");
-        let prefixes = ["sm", "compute", "cc", "gfx"];
+        let prefixes = ["sm", "compute", "cc"];
         let rest = prefixes.iter().find_map(|prefix| name.strip_prefix(prefix));
         rest.unwrap_or(&name).to_owned()
     };

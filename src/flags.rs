@@ -54,8 +54,12 @@ impl Build {
         let mut flags = vec!["-fopenmp".to_owned()];
         flags.extend(self.archs.iter().map(|a| format!("--offload-arch={a}")));
 
+        if let Runtime::Teamstack(options) = &self.runtime {
+            flags.extend(source_line_flag(options));
+        }
+
         let mut quiet = Vec::new();
-        for vendor in [Vendor::Nvidia, Vendor::Amd] {
+        for vendor in Vendor::ALL {
             if self.targets(vendor) {
                 quiet.extend(self.vendor_flags(toolchain, compiler, vendor)?);
             }
@@ -97,6 +101,9 @@ impl Build {
             (Vendor::Nvidia, Compiler::Flang) => {}
             (Vendor::Nvidia, Compiler::Clang) => {
                 flags.push(format!("--cuda-path={}", text(&self.cuda_path()?)?));
+                if matches!(self.runtime, Runtime::Teamstack(_)) {
+                    flags.extend(nvidia_malloc_flags(text(&libraries)?));
+                }
                 if self.lto {
                     flags.push("-foffload-lto".to_owned());
                 } else {
@@ -180,7 +187,19 @@ pub fn embed_bitcode_flags(vendor: Vendor) -> [String; 2] {
 
 /// Names the bitcode that clang imports into each file when it does not optimize at link time.
 pub fn nvidia_bitcode_flag(dir: &str) -> String {
-    format!("--libomptarget-nvptx-bc-path={dir}/libomptarget-nvptx.bc")
+    let name = Vendor::Nvidia.bitcode_name();
+    format!("--libomptarget-nvptx-bc-path={dir}/{name}")
+}
+
+/// Puts the `malloc` of NVIDIA code on our heap. The host's compilation does not see the header.
+pub fn nvidia_malloc_flags(dir: &str) -> [String; 2] {
+    let include = format!("-include{dir}/{}", runtime::MALLOC_HEADER_NAME);
+    ["-Xarch_nvptx64".to_owned(), include]
+}
+
+/// The report names kernels by source line. The user's own `-g` comes later, and so prevails.
+pub fn source_line_flag(options: &Options) -> Option<String> {
+    options.report.then(|| "-gline-tables-only".to_owned())
 }
 
 /// Lets programs find the host runtime of an LLVM that the system's loader does not know.

@@ -25,10 +25,11 @@ int rpc_fprintf(void *stream, const char *format, void *args, unsigned long size
   return -1;
 }
 
-// The pool behind `malloc`, which the host library used to allocate.
+// The pool behind `malloc`, which the host library used to allocate. Its stated size is no limit,
+// because LLVM 19 counts that from the address of this struct and not from the pool's start.
 static _Alignas(16) char pool[256 << 20];
 __attribute__((visibility("protected"))) struct {
   void *start;
   unsigned long size;
-} __omp_rtl_device_memory_pool = {pool, sizeof pool};
+} __omp_rtl_device_memory_pool = {pool, 1ul << 62};
 #endif

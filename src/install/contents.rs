@@ -49,7 +49,7 @@ impl Contents {
         };
 
         let mut files = Vec::new();
-        for vendor in [Vendor::Nvidia, Vendor::Amd] {
+        for vendor in Vendor::ALL {
             for entry in fs::read_dir(flags::teamstack_libraries(&toolchain, vendor, &options)?)? {
                 let entry = entry?;
                 let path = format!("lib/{}/{}", vendor.triple(), entry.file_name().display());
@@ -63,7 +63,7 @@ impl Contents {
                 .replace("@LLVM_MAJOR@", &LLVM_MAJOR.to_string());
             files.push((path.to_owned(), text.into()));
         }
-        let configs = Configs::new(&toolchain, in_llvm)?;
+        let configs = Configs::new(&toolchain, in_llvm, &options)?;
         files.push((CLANG_CONFIG.into(), render(&configs.clang())));
         files.push((FLANG_CONFIG.into(), render(&configs.flang())));
 
@@ -104,15 +104,16 @@ struct Configs {
 }
 
 impl Configs {
-    fn new(toolchain: &Toolchain, in_llvm: bool) -> Result<Self> {
+    fn new(toolchain: &Toolchain, in_llvm: bool, options: &Options) -> Result<Self> {
         let found = |path: Result<PathBuf>| {
             let warn = |error: &_| message::warning(format!("{error}; then install again"));
             path.inspect_err(warn).ok()
         };
         let mut both: Vec<_> = flags::run_path_flag(toolchain)?.into_iter().collect();
+        both.extend(flags::source_line_flag(options));
         // LLVM finds what is in its own prefix, and `teamstack cc` must be able to override that.
         if !in_llvm {
-            for vendor in [Vendor::Nvidia, Vendor::Amd] {
+            for vendor in Vendor::ALL {
                 both.extend(flags::library_flags(
                     toolchain,
                     vendor,
@@ -135,6 +136,7 @@ impl Configs {
     fn clang_without_lto(&self) -> Vec<String> {
         let mut flags = self.flang();
         flags.extend(flags::embed_bitcode_flags(Vendor::Nvidia));
+        flags.extend(flags::nvidia_malloc_flags(&library_dir(Vendor::Nvidia)));
         flags.extend((self.cuda.iter()).map(|cuda| format!("--cuda-path={}", cuda.display())));
         // Not `-isystem`, which would upset the order of system headers if the prefix were /usr.
         flags.push(format!("-idirafter{PREFIX}/include"));
