@@ -6,7 +6,7 @@ use std::{ptr, thread};
 
 use crate::grid::Grid;
 use crate::machine::{Machine, NANOSECONDS_PER_INSTRUCTION};
-use crate::memory::{Block, Owner};
+use crate::memory::Owner;
 use crate::module::Module;
 use crate::watchdog::{Verdict, Watchdog};
 use crate::{
@@ -88,10 +88,11 @@ impl Device {
 
     /// Allocates global memory, aligned to 256 bytes and full of garbage.
     pub fn alloc(&mut self, bytes: u64) -> Result<u64, Error> {
-        let block = (bytes <= self.room()).then(|| Block::new(bytes, 256, self.machine.garbage()));
-        let block = block.flatten().ok_or(Error::OutOfMemory { bytes })?;
+        let address =
+            (bytes <= self.room()).then(|| self.machine.allocate(bytes, 256, Owner::Allocation));
+        let address = address.flatten().ok_or(Error::OutOfMemory { bytes })?;
         self.in_use += bytes;
-        Ok(self.machine.memory.insert(block, bytes, Owner::Allocation))
+        Ok(address)
     }
 
     pub fn free(&mut self, address: u64) -> Result<(), Error> {
@@ -330,6 +331,9 @@ impl Device {
         let finished = grid.finish(result, &mut self.machine);
         *kernel += finished.counts;
         self.stats.total += finished.counts;
+        if let Some(detector) = &mut self.machine.races {
+            detector.end_launch(finished.id, LaunchId(self.launches));
+        }
         self.finished.push_back(finished);
         self.machine.changes += 1;
         self.machine.orderly = false;

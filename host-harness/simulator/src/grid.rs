@@ -99,6 +99,9 @@ impl Grid {
         validate(&launch, &machine.config).map_err(Error::InvalidLaunch)?;
         let threads = volume(launch.block) as u32;
         let arguments = Arguments::new(&launch, module, machine)?;
+        if let Some(detector) = &mut machine.races {
+            detector.start_launch(id, &launch.kernel.name);
+        }
         let kernel = module.function_value(launch.kernel.function);
         let (turn_bits, split_odds) = machine
             .rng

@@ -15,6 +15,7 @@ mod lower;
 mod machine;
 mod memory;
 mod module;
+mod races;
 mod real;
 mod stats;
 mod team;

@@ -5,7 +5,8 @@ use std::cell::Cell;
 use fastrand::Rng;
 
 use crate::Config;
-use crate::memory::{Contents, GlobalMemory};
+use crate::memory::{Block, Contents, GlobalMemory, Owner};
+use crate::races::Detector;
 
 /// What the clocks advance by for each warp instruction. It models nothing: it is about what the
 /// simulator itself takes, so that a timeout means roughly what it says.
@@ -14,6 +15,7 @@ pub const NANOSECONDS_PER_INSTRUCTION: u64 = 4;
 pub struct Machine {
     pub config: Config,
     pub memory: GlobalMemory,
+    pub races: Option<Detector>,
     /// Only with a seed.
     pub rng: Option<Rng>,
     /// Suspends the seed, so that the watchdog sees a repeatable schedule.
@@ -35,6 +37,7 @@ impl Machine {
     pub fn new(config: Config) -> Self {
         Self {
             memory: GlobalMemory::new(),
+            races: config.races.then(Detector::default),
             rng: config.seed.map(Rng::with_seed),
             orderly: false,
             nanoseconds: 1_000_000,
@@ -66,7 +69,12 @@ impl Machine {
         crate::lanes::mix(self.serial(), self.config.seed.unwrap_or(0) << 32)
     }
 
-    pub fn garbage(&mut self) -> Contents {
-        Contents::Garbage(self.salt())
+    /// Makes global memory that holds garbage and has no past, and returns its address.
+    pub fn allocate(&mut self, size: u64, align: u64, owner: Owner) -> Option<u64> {
+        let block = Block::new(size, align, Contents::Garbage(self.salt()))?;
+        if let Some(detector) = &mut self.races {
+            detector.global.forget(block.address(), size);
+        }
+        Some(self.memory.insert(block, size, owner))
     }
 }

@@ -7,8 +7,9 @@ use crate::lanes::{first, lanes, low_bits, mix};
 use crate::machine::Machine;
 use crate::memory::{SharedMemory, Stacks};
 use crate::module::Module;
+use crate::races::TeamClocks;
 use crate::watchdog::Cycle;
-use crate::{Fault, FaultKind};
+use crate::{Fault, FaultKind, Vendor};
 
 /// What a running warp sees of its team.
 pub struct TeamState {
@@ -16,6 +17,8 @@ pub struct TeamState {
     /// The index, flattened.
     pub number: u64,
     pub shared: SharedMemory,
+    /// Only when races are detected.
+    pub clocks: Option<TeamClocks>,
 }
 
 /// A barrier that some warps have reached.
@@ -62,12 +65,17 @@ impl Team {
         let warps: Vec<_> = (0..plan.threads.div_ceil(width)).map(warp).collect();
         let shared =
             SharedMemory::new(&module.shared, launch.dynamic_shared.into(), machine.salt());
+        let index = unflatten(number, launch.grid);
+        let detector = machine.races.as_mut();
+        let clocks =
+            detector.map(|races| races.start_team(plan.id, index, warps.len(), width as usize));
         machine.changes += 1;
         Self {
             state: TeamState {
-                index: unflatten(number, launch.grid),
+                index,
                 number,
                 shared,
+                clocks,
             },
             live: low_bits(warps.len() as u32),
             warps,
@@ -151,6 +159,9 @@ impl Team {
         } else if warp.paths.live() == 0 {
             self.live &= !(1 << index);
             machine.spare_cells.push(std::mem::take(&mut warp.cells));
+            if let Some(clocks) = team.clocks.as_mut().filter(|_| self.live != 0) {
+                clocks.end(index);
+            }
         } else {
             return Ok(());
         }
@@ -208,6 +219,15 @@ impl Team {
                 "waits at a different instruction",
             ));
         }
+        if let Some(clocks) = &mut self.state.clocks {
+            // `s_barrier` only waits; fences around it order memory.
+            let unfenced = if module.vendor == Vendor::Amd {
+                self.warps[index].paths.live()
+            } else {
+                0
+            };
+            clocks.arrive(index, id, unfenced);
+        }
         gate.arrived += 1;
         gate.opener.votes = [0, 1].map(|side| gate.opener.votes[side] + votes[side]);
         if barrier.action == BarrierAction::Arrive {
@@ -225,6 +245,15 @@ impl Team {
             None => gate.waiting == self.live,
         };
         for gate in self.gates.extract_if(.., is_full) {
+            if let Some(clocks) = &mut self.state.clocks {
+                let Arrival { id, threads, .. } = gate.opener;
+                clocks.depart(
+                    gate.waiting,
+                    id,
+                    threads.is_none(),
+                    module.vendor == Vendor::Amd,
+                );
+            }
             for index in lanes(gate.waiting) {
                 self.warps[index].pass_barrier(module, gate.opener.votes);
             }
@@ -290,7 +319,7 @@ impl Team {
             .min_by_key(|warp| !warp.polls.spinning)?;
         let path = *warp.paths.held.first().or(warp.paths.ready.last())?;
         let mut detail = why.to_owned();
-        if module.vendor == crate::Vendor::Amd && warp.paths.ready.len() > 1 {
+        if module.vendor == Vendor::Amd && warp.paths.ready.len() > 1 {
             detail +=
                 "; in lock-step, the wave's other lanes cannot run until this one leaves its loop";
         }

@@ -5,14 +5,16 @@ use std::ptr;
 use super::rows::Rows;
 use super::{Executor, Run, Stop};
 use crate::FaultKind;
-use crate::code::{Access, Op};
-use crate::lanes::{Row, lanes, mix};
+use crate::code::{Access, Op, Scope};
+use crate::lanes::{Mask, Row, lanes, mix};
 use crate::memory::{self, Region, WINDOW, Window};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Intent {
     Read,
     Write,
+    /// To the race detector, a write of the value that another thread has just written.
+    Rewrite,
     AtomicRead,
     AtomicWrite,
 }
@@ -29,7 +31,7 @@ impl Intent {
     pub fn noun(self) -> &'static str {
         match self {
             Self::Read => "read",
-            Self::Write => "write",
+            Self::Write | Self::Rewrite => "write",
             Self::AtomicRead => "atomic read",
             Self::AtomicWrite => "atomic write",
         }
@@ -44,6 +46,18 @@ pub struct Request {
     pub size: u64,
     pub align: u64,
     pub intent: Intent,
+}
+
+impl Request {
+    fn run(lane: usize, addresses: &Row, sizes: &Row, align: u8, intent: Intent) -> Self {
+        Self {
+            lane,
+            address: addresses[lane].get(),
+            size: sizes[lane].get(),
+            align: align.into(),
+            intent,
+        }
+    }
 }
 
 impl Executor<'_> {
@@ -64,10 +78,7 @@ impl Executor<'_> {
         } else {
             Some(self.warp.stacks.window(lane)).filter(|window| window.holds(address, size))
         };
-        let allowed = |window: &Window| match window.region {
-            Region::Constant => !intent.writes(),
-            _ => true,
-        };
+        let allowed = |window: &Window| window.region != Region::Constant || !intent.writes();
         match window.filter(allowed) {
             Some(window) if address & (align - 1) == 0 => {
                 self.machine.read_host |= window.region == Region::Host && intent != Intent::Write;
@@ -123,8 +134,8 @@ impl Executor<'_> {
         format!("{} of {size} bytes at {address:#x}, {place}", intent.noun())
     }
 
-    /// Gives `visit` each active lane and a checked pointer to its `N` bytes. Returns whether
-    /// `visit` returned true for any lane outside private memory.
+    /// Gives `visit` each active lane and a checked pointer to its `N` bytes. Returns the lanes
+    /// for which `visit` returned true, other than those in private memory.
     #[inline(always)]
     fn each_lane<const N: usize>(
         &mut self,
@@ -132,9 +143,9 @@ impl Executor<'_> {
         intent: Intent,
         addresses: &Row,
         mut visit: impl FnMut(usize, *mut [u8; N]) -> bool,
-    ) -> Run<bool> {
+    ) -> Run<Mask> {
         let (size, align) = (N as u64, u64::from(access.align));
-        let (mut window, mut any) = (Window::EMPTY, false);
+        let (mut window, mut chosen) = (Window::EMPTY, 0);
         for lane in lanes(self.path.mask) {
             let address = addresses[lane].get().wrapping_add(access.offset.into());
             let aligned = address & (align - 1) == 0;
@@ -152,13 +163,13 @@ impl Executor<'_> {
                     intent,
                 })?;
             }
-            any |= visit(lane, window.pointer(address).cast());
+            chosen |= Mask::from(visit(lane, window.pointer(address).cast())) << lane;
         }
-        Ok(any)
+        Ok(chosen)
     }
 
     #[inline(never)]
-    fn load_as<const N: usize>(&mut self, access: Access, addresses: &Row, dst: &Row) -> Run<bool> {
+    fn load_as<const N: usize>(&mut self, access: Access, addresses: &Row, dst: &Row) -> Run<Mask> {
         self.each_lane::<N>(access, Intent::Read, addresses, |lane, pointer| {
             let mut word = [0; 8];
             // SAFETY: `each_lane` found the bytes inside a live window.
@@ -174,7 +185,7 @@ impl Executor<'_> {
         access: Access,
         addresses: &Row,
         values: &Row,
-    ) -> Run<bool> {
+    ) -> Run<Mask> {
         self.each_lane::<N>(access, Intent::Write, addresses, |lane, pointer| {
             let word = values[lane].get().to_le_bytes();
             let new = std::array::from_fn(|index| word[index]);
@@ -193,10 +204,10 @@ impl Executor<'_> {
             4 => self.load_as::<4>(access, addresses, dst),
             _ => self.load_as::<8>(access, addresses, dst),
         }?;
-        if public && self.plan.observed {
-            self.observe(access, Intent::Read, addresses)?;
+        if public != 0 && self.plan.observed {
+            self.observe(access, Intent::Read, addresses, 0)?;
         }
-        Ok(public && access.volatile && self.poll(addresses, dst))
+        Ok(public != 0 && access.volatile && self.poll(addresses, dst))
     }
 
     #[inline]
@@ -208,20 +219,34 @@ impl Executor<'_> {
             4 => self.store_as::<4>(access, addresses, values),
             _ => self.store_as::<8>(access, addresses, values),
         }?;
-        if changed {
+        if changed != 0 {
             self.changed_memory();
         }
         if self.plan.observed {
-            self.observe(access, Intent::Write, addresses)?;
+            self.observe(access, Intent::Write, addresses, !changed)?;
         }
         Ok(())
     }
 
     #[inline(never)]
-    fn observe(&mut self, access: Access, intent: Intent, addresses: &Row) -> Run {
+    fn observe(&mut self, access: Access, intent: Intent, addresses: &Row, silent: Mask) -> Run {
         let address = |lane: usize| addresses[lane].get().wrapping_add(access.offset.into());
         self.count_traffic(|lane| (address(lane), access.span.into()));
-        let _ = intent;
+        let watched = if self.machine.races.is_some() {
+            self.path.mask
+        } else {
+            0
+        };
+        for lane in lanes(watched).filter(|&lane| !memory::is_private(address(lane))) {
+            let request = Request {
+                lane,
+                address: address(lane),
+                size: access.size.into(),
+                align: 1,
+                intent,
+            };
+            self.check_race(request, Scope::Thread, silent >> lane & 1 != 0)?;
+        }
         Ok(())
     }
 
@@ -245,43 +270,39 @@ impl Executor<'_> {
     }
 
     /// Checks a lane's access to a run of bytes. Returns them, and whether others can see them.
-    pub(super) fn reach(
-        &mut self,
-        lane: usize,
-        address: u64,
-        size: u64,
-        align: u8,
-        intent: Intent,
-    ) -> Run<(*mut u8, bool)> {
+    pub(super) fn reach(&mut self, request: Request) -> Run<(*mut u8, bool)> {
         // The back end moves a run in pieces no longer than itself.
-        let align = u64::from(align).min(1 << size.ilog2());
-        let window = self.locate(Request {
-            lane,
-            address,
-            size,
-            align,
-            intent,
-        })?;
-        Ok((window.pointer(address), window.region != Region::Private))
+        let align = request.align.min(1 << request.size.ilog2());
+        let window = self.locate(Request { align, ..request })?;
+        Ok((
+            window.pointer(request.address),
+            window.region != Region::Private,
+        ))
+    }
+
+    /// Follows up a lane's write to a run of bytes.
+    fn wrote(&mut self, request: Request, changed: bool) -> Run {
+        if changed {
+            self.changed_memory();
+        }
+        self.check_race(request, Scope::Thread, !changed)
     }
 
     pub(super) fn copy(&mut self, aligns: [u8; 2], op: &Op, rows: &Rows) -> Run {
         let [to, from, len] = op.src.map(|reg| rows.row(reg));
         for lane in lanes(self.path.mask).filter(|&lane| len[lane].get() != 0) {
-            let size = len[lane].get();
-            let (source, _) = self.reach(lane, from[lane].get(), size, aligns[1], Intent::Read)?;
-            let (target, public) =
-                self.reach(lane, to[lane].get(), size, aligns[0], Intent::Write)?;
+            let read = Request::run(lane, from, len, aligns[1], Intent::Read);
+            let write = Request::run(lane, to, len, aligns[0], Intent::Write);
+            let ((source, _), (target, public)) = (self.reach(read)?, self.reach(write)?);
+            let size = read.size as usize;
             // SAFETY: `reach` found both runs inside live windows, and the target writable.
             let changed = unsafe {
-                let differs =
-                    public && libc::memcmp(source.cast(), target.cast(), size as usize) != 0;
-                ptr::copy(source, target, size as usize);
+                let differs = public && libc::memcmp(source.cast(), target.cast(), size) != 0;
+                ptr::copy(source, target, size);
                 differs
             };
-            if changed {
-                self.changed_memory();
-            }
+            self.check_race(read, Scope::Thread, false)?;
+            self.wrote(write, changed)?;
         }
         self.count_traffic(|lane| (from[lane].get(), len[lane].get()));
         self.count_traffic(|lane| (to[lane].get(), len[lane].get()));
@@ -291,14 +312,13 @@ impl Executor<'_> {
     pub(super) fn fill(&mut self, align: u8, op: &Op, rows: &Rows) -> Run {
         let [to, byte, len] = op.src.map(|reg| rows.row(reg));
         for lane in lanes(self.path.mask).filter(|&lane| len[lane].get() != 0) {
-            let (size, byte) = (len[lane].get(), byte[lane].get() as u8);
-            let (target, public) = self.reach(lane, to[lane].get(), size, align, Intent::Write)?;
+            let write = Request::run(lane, to, len, align, Intent::Write);
+            let ((target, public), byte) = (self.reach(write)?, byte[lane].get() as u8);
             // SAFETY: `reach` found the run inside a live, writable window.
-            let target = unsafe { std::slice::from_raw_parts_mut(target, size as usize) };
-            if public && target.iter().any(|&old| old != byte) {
-                self.changed_memory();
-            }
+            let target = unsafe { std::slice::from_raw_parts_mut(target, write.size as usize) };
+            let changed = public && target.iter().any(|&old| old != byte);
             target.fill(byte);
+            self.wrote(write, changed)?;
         }
         self.count_traffic(|lane| (to[lane].get(), len[lane].get()));
         Ok(())

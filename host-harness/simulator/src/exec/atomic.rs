@@ -85,6 +85,14 @@ impl Executor<'_> {
             // SAFETY: `locate` checked the size, alignment and intent, and windows keep alignment.
             let old = unsafe { update(window.pointer(request.address), atomic.size, new) };
             dst[lane].set(old);
+            if self.machine.races.is_some() && window.region != Region::Private {
+                let (intent, order) = match atomic.update {
+                    Update::CompareExchange(failure) if old != a => (Intent::AtomicRead, failure),
+                    _ => (intent, atomic.order),
+                };
+                let reads = !matches!(atomic.update, Update::Store);
+                self.check_atomic(Request { intent, ..request }, order, reads)?;
+            }
             changed |= new(old) != old && window.region != Region::Private;
         }
         self.count_traffic(|lane| (addresses[lane].get(), size));
@@ -101,7 +109,8 @@ impl Executor<'_> {
         Ok(wakes.then_some(Event::Paused))
     }
 
-    pub(super) fn fence(&mut self, _order: Order) {
+    pub(super) fn fence(&mut self, order: Order) {
         atomic::fence(SeqCst);
+        self.order_fence(order);
     }
 }

@@ -12,6 +12,9 @@ use crate::lanes::{self, first};
 use crate::module::Module;
 use crate::{FaultKind, Vendor};
 
+/// See [`Warp::courtesies`].
+const COURTESIES: u8 = 4;
+
 pub struct Arrival {
     pub id: u32,
     /// The threads to wait for, if not the whole team.
@@ -141,7 +144,7 @@ impl Warp {
 
     /// Lets the warp go on from its barrier, where the team's `votes` were cast.
     pub fn pass_barrier(&mut self, module: &Module, [yes, no]: [u32; 2]) {
-        self.arrived = false;
+        (self.arrived, self.courtesies) = (false, COURTESIES);
         while let Some((path, wait)) = self.parked.pop() {
             let result = match wait {
                 Wait::Barrier { barrier, .. } => match barrier.action {

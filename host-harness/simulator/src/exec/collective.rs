@@ -101,7 +101,7 @@ impl Executor<'_> {
         let each = |f: &dyn Fn(usize) -> u64| lanes(mask).for_each(|lane| result(lane, f(lane)));
         let for_all = |value: u64| lanes(mask).for_each(|lane| result(lane, value));
         match kind {
-            Collective::Sync => {}
+            Collective::Sync => self.order_lanes(mask),
             Collective::Ballot => for_all(votes()),
             Collective::All => for_all((votes() == mask).into()),
             Collective::Any => for_all((votes() != 0).into()),

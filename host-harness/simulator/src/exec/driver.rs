@@ -1,12 +1,12 @@
 //! The functions that NVIDIA's driver supplies.
 
-use super::access::Intent;
+use super::access::{Intent, Request};
 use super::rows::Rows;
 use super::{Executor, Run, printf};
 use crate::FaultKind;
 use crate::code::{Driver, Op, Reg};
 use crate::lanes::lanes;
-use crate::memory::{Block, Owner};
+use crate::memory::Owner;
 
 /// What `malloc` aligns blocks to, and rounds their sizes up to when it charges for them.
 const MALLOC_ALIGN: u64 = 16;
@@ -37,11 +37,11 @@ impl Executor<'_> {
         self.results.counts.driver_mallocs += 1;
         let machine = &mut *self.machine;
         let used = machine.malloc_used.checked_add(malloc_charge(size)?)?;
-        let block = (used <= machine.malloc_limit)
-            .then(|| Block::new(size, MALLOC_ALIGN, machine.garbage()))??;
+        let address = (used <= machine.malloc_limit)
+            .then(|| machine.allocate(size, MALLOC_ALIGN, Owner::Malloc))??;
         machine.malloc_used = used;
         machine.changes += 1;
-        Some(machine.memory.insert(block, size, Owner::Malloc))
+        Some(address)
     }
 
     fn free(&mut self, lane: usize, address: u64) -> Run {
@@ -65,7 +65,13 @@ impl Executor<'_> {
 
     /// Reads a little-endian number of up to 8 bytes.
     fn read_number(&mut self, lane: usize, address: u64, size: u64) -> Run<u64> {
-        let (bytes, _) = self.reach(lane, address, size, 1, Intent::Read)?;
+        let (bytes, _) = self.reach(Request {
+            lane,
+            address,
+            size,
+            align: 1,
+            intent: Intent::Read,
+        })?;
         let mut word = [0; 8];
         // SAFETY: `reach` found the bytes inside a live window.
         word[..size as usize]

@@ -8,6 +8,7 @@ mod collective;
 mod driver;
 mod paths;
 mod printf;
+mod races;
 mod rows;
 mod special;
 mod traffic;
@@ -15,6 +16,7 @@ mod warp;
 
 use std::cell::Cell;
 
+pub use access::Intent;
 pub use barrier::Arrival;
 pub use paths::Path;
 pub use warp::{Wait, Warp};
@@ -45,7 +47,9 @@ pub type Run<T = ()> = Result<T, Box<Stop>>;
 enum Event<'f> {
     /// It is out of fuel, has caught up with another, or has woken others.
     Paused,
-    /// Its lanes have been put on other paths.
+    /// Its lanes have gone different ways.
+    Diverged,
+    /// Its lanes have been put on other paths, or parked.
     Dispersed,
     /// It seems to be waiting for memory to change.
     Spinning,
@@ -127,6 +131,11 @@ impl<'a> Executor<'a> {
         let lock_step = self.module.vendor == Vendor::Amd;
         match event {
             Event::Paused => self.warp.paths.insert(self.path),
+            Event::Diverged if self.warp.courtesies > 0 && self.machine.rng.is_none() => {
+                self.warp.courtesies -= 1;
+                return Ok(false);
+            }
+            Event::Diverged => {}
             Event::Dispersed if self.warp.parked.is_empty() => {}
             // In lock-step only a barrier parks, and it stops the whole wave.
             Event::Dispersed if lock_step => return Ok(false),
@@ -192,7 +201,7 @@ impl<'a> Executor<'a> {
                     taken => {
                         self.fork(rows.follow(&edges[0], taken), taken);
                         self.fork(rows.follow(&edges[1], mask & !taken), mask & !taken);
-                        return Ok(Event::Dispersed);
+                        return Ok(Event::Diverged);
                     }
                 },
                 Kind::Switch(switch) => return Ok(self.switch(switch, op, &rows)),

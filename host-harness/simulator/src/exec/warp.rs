@@ -43,6 +43,9 @@ pub struct Warp {
     pub polls: Polls,
     /// With a seed, the warp takes one turn in this many.
     pub pace: u32,
+    /// How many more divergent branches end its turn. Hardware warps leave a barrier about
+    /// together, so one's "thread 0 only" code seldom runs before the others reach the branch.
+    pub courtesies: u8,
     /// The lanes that have run, and the instructions issued, since all runnable lanes last had.
     pub ran: Mask,
     pub unfair_for: u64,
@@ -66,6 +69,7 @@ impl Warp {
             stacks,
             polls: Polls::default(),
             pace: 1,
+            courtesies: 0,
             ran: 0,
             unfair_for: 0,
         }

@@ -1,0 +1,139 @@
+//! The latest accesses to each 8 bytes of memory.
+
+use rustc_hash::FxHashMap;
+
+use super::clock::Clock;
+use crate::code::Scope;
+use crate::exec::Intent;
+
+pub const WORD: u64 = 8;
+/// The accesses remembered for a word. Forgetting one can hide a race, and never invents one.
+const RECORDS: usize = 4;
+const PAGE_WORDS: usize = 32;
+const PAGE: u64 = WORD * PAGE_WORDS as u64;
+/// About 2.5 GiB of records, for 256 MiB of memory. Beyond it all are forgotten.
+const MAX_PAGES: usize = 1 << 20;
+
+/// An access by some threads of one group of 32.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Record {
+    pub team: u32,
+    pub group: u8,
+    /// None in an empty record.
+    pub lanes: u32,
+    pub time: u32,
+    pub site: u32,
+    /// One bit for each byte of the word.
+    pub bytes: u8,
+    pub intent: Intent,
+    /// Of an atomic.
+    pub scope: Scope,
+}
+
+impl Record {
+    const EMPTY: Self = Self {
+        team: 0,
+        group: 0,
+        lanes: 0,
+        time: 0,
+        site: 0,
+        bytes: 0,
+        intent: Intent::Read,
+        scope: Scope::Thread,
+    };
+
+    /// Whether all that races with `old` also races with this, given that `old` came before it.
+    fn stands_for(&self, old: &Self) -> bool {
+        old.bytes & !self.bytes == 0
+            && (self.intent.writes() || !old.intent.writes())
+            && (old.intent.is_atomic() || !self.intent.is_atomic())
+    }
+}
+
+type Page = [[Record; RECORDS]; PAGE_WORDS];
+
+#[derive(Default)]
+pub struct Shadow {
+    pages: FxHashMap<u64, Box<Page>>,
+    /// What an acquire of each address would learn.
+    pub releases: FxHashMap<u64, Clock>,
+    evictions: usize,
+}
+
+impl Shadow {
+    /// Checks an access to one word against the earlier ones, and remembers it. `unordered` gives
+    /// the lanes of a record that did not come before, and `conflict` says if that matters.
+    /// `silent` is true of a write that changed nothing.
+    pub fn access(
+        &mut self,
+        address: u64,
+        new: Record,
+        silent: bool,
+        unordered: impl Fn(&Record) -> u32,
+        conflict: impl Fn(&Record) -> bool,
+    ) -> Result<(), Record> {
+        if self.pages.len() > MAX_PAGES {
+            self.pages.clear();
+        }
+        let empty = || Box::new([[Record::EMPTY; RECORDS]; PAGE_WORDS]);
+        let page = self.pages.entry(address / PAGE).or_insert_with(empty);
+        let records = &mut page[(address % PAGE / WORD) as usize];
+        let overlaps = |old: &Record| old.bytes & new.bytes != 0;
+
+        // Threads that all store the same value may each read it back, so from then on their
+        // writes count only against a different value, as reads do.
+        let mut new = new;
+        for old in records.iter_mut().filter(|old| silent && overlaps(old)) {
+            if matches!(old.intent, Intent::Write | Intent::Rewrite) && unordered(old) != 0 {
+                (old.intent, new.intent) = (Intent::Rewrite, Intent::Rewrite);
+            }
+        }
+
+        for old in records.iter_mut().filter(|old| overlaps(old)) {
+            let races = (new.intent.writes() || old.intent.writes()) && conflict(old);
+            if races || new.stands_for(old) {
+                match unordered(old) {
+                    0 if new.stands_for(old) => *old = Record::EMPTY,
+                    lanes @ 1.. if races => return Err(Record { lanes, ..*old }),
+                    _ => {}
+                }
+            }
+        }
+
+        if let Some(same) = records.iter_mut().find(|old| {
+            Record {
+                lanes: new.lanes,
+                ..**old
+            } == new
+        }) {
+            same.lanes |= new.lanes;
+            return Ok(());
+        }
+        self.evictions += 1;
+        let worth = |old: &Record| (old.lanes != 0, old.intent.writes(), !old.intent.is_atomic());
+        let slots = (0..RECORDS).map(|slot| (slot + self.evictions) % RECORDS);
+        let slot = slots.min_by_key(|&slot| worth(&records[slot])).unwrap_or(0);
+        records[slot] = new;
+        Ok(())
+    }
+
+    /// Forgets all about memory that has a new owner.
+    pub fn forget(&mut self, address: u64, size: u64) {
+        if self.pages.is_empty() {
+            return;
+        }
+        for number in address / PAGE..(address + size).div_ceil(PAGE) {
+            let Some(page) = self.pages.get_mut(&number) else {
+                continue;
+            };
+            for (word, records) in (number * PAGE..)
+                .step_by(WORD as usize)
+                .zip(page.iter_mut())
+            {
+                if (address..address + size).contains(&word) {
+                    *records = [Record::EMPTY; RECORDS];
+                }
+            }
+        }
+    }
+}
