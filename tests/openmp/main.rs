@@ -1,0 +1,106 @@
+//! Builds each OpenMP program with `teamstack cc` and runs it on the simulator.
+//!
+//! A test is one build, named like `cases/globalized_vla::sm_90::O2`, so
+//! `cargo test --test openmp -- gfx90a::O0` picks a column and `-- programs/loops` a row.
+//! `TEAMSTACK_FULL_MATRIX=1` builds at every level for every GPU, and runs under more seeds.
+
+mod catalog;
+mod process;
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use libtest_mimic::{Arguments, Completion, Trial};
+
+use catalog::{Program, Run};
+use process::{finish, succeed, teamstack};
+
+/// How the simulator interleaves one run.
+type Schedule = &'static [&'static str];
+
+const LINK_ONLY: &[Schedule] = &[];
+const USUAL: &[Schedule] = &[&[], &["--seed", "1"], &["--seed", "2"]];
+const MORE: &[Schedule] = &[&["--seed", "3"], &["--seed", "4"], &["--seed", "5"]];
+
+/// One build of a program, and the schedules to run it under.
+struct Build {
+    arch: &'static str,
+    level: &'static str,
+    schedules: Vec<Schedule>,
+}
+
+fn matrix(program: &Program, full: bool) -> Vec<Build> {
+    let mut builds = Vec::new();
+    for arch in ["sm_90", "gfx90a", "gfx942", "gfx1100"] {
+        for level in ["O0", "O1", "O2", "O3"] {
+            let schedules = match (arch, level) {
+                _ if full => [USUAL, MORE].concat(),
+                // The same waves as gfx90a: what differs is the back end.
+                ("gfx942", "O2") => LINK_ONLY.to_vec(),
+                ("gfx942", _) => continue,
+                (_, "O0" | "O2") => USUAL.to_vec(),
+                ("sm_90", "O3") if program.name.starts_with("cases/") => USUAL.to_vec(),
+                _ => continue,
+            };
+            builds.push(Build {
+                arch,
+                level,
+                schedules,
+            });
+        }
+    }
+    builds
+}
+
+fn test(program: &Program, build: &Build) -> Result<Completion> {
+    if let Some(reason) = program.excluded_from(build.arch) {
+        return Ok(Completion::ignored_with(reason));
+    }
+    let folder = tempfile::tempdir()?;
+    let executable = folder.path().join("program");
+    succeed(
+        teamstack(&[program.compiler, "--arch", build.arch])
+            .args(&program.arguments)
+            .args([&format!("-{}", build.level), "-o"])
+            .arg(&executable)
+            .current_dir(&folder),
+    )?;
+    if let Some(reason) = &program.needs_gpu {
+        return Ok(Completion::ignored_with(format!("built, not run: {reason}")));
+    }
+    for run in program.runs_on(build.arch) {
+        for schedule in &build.schedules {
+            simulate(&executable, run, schedule)?;
+        }
+    }
+    Ok(Completion::Completed)
+}
+
+fn simulate(executable: &Path, run: &Run, schedule: Schedule) -> Result<()> {
+    let finished = finish(
+        teamstack(&["run", "--on", "sim"])
+            .args(schedule)
+            .arg("--")
+            .arg(executable)
+            .args(&run.arguments)
+            .envs(run.environment.iter().cloned()),
+    )?;
+    run.judge(finished.succeeded, &finished.stdout, &finished.stderr)
+        .with_context(|| finished.to_string())
+}
+
+fn main() -> Result<ExitCode> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/openmp");
+    let full = std::env::var_os("TEAMSTACK_FULL_MATRIX").is_some_and(|value| value != "0");
+    let mut trials = Vec::new();
+    for program in &*catalog::programs(&root)?.leak() {
+        for build in matrix(program, full) {
+            let name = format!("{}::{}::{}", program.name, build.arch, build.level);
+            trials.push(Trial::ignorable_test(name, move || {
+                test(program, &build).map_err(|error| format!("{error:#}").into())
+            }));
+        }
+    }
+    Ok(libtest_mimic::run(&Arguments::from_args(), trials).exit_code())
+}
