@@ -1,0 +1,9 @@
+//! How the runtime cooperates with clang, checked on what the real compiler and linkers produce.
+
+mod linking;
+mod names;
+mod optimizer;
+#[path = "../openmp/process.rs"]
+mod process;
+mod project;
+mod symbols;
