@@ -82,9 +82,9 @@ fn files_compiled_without_lto_share_one_team_state() -> Result<()> {
             let device = ["--offload-device-only", "-emit-llvm", "-o", "device.bc"];
             project.cc(&[&["--no-lto", level, "-c", file], &device[..]].concat())?;
             let ir = project.disassemble("device.bc")?;
-            let calls_out = ir.lines().any(|line| {
-                line.starts_with("declare") && line.contains("@__kmpc_parallel_60(")
-            });
+            let calls_out = ir
+                .lines()
+                .any(|line| line.starts_with("declare") && line.contains("@__kmpc_parallel_60("));
             ensure!(!calls_out, "{file} has no copy of the runtime");
 
             let image = "--image=file=device.bc,triple=nvptx64-nvidia-cuda,arch=sm_90,kind=openmp";

@@ -20,12 +20,16 @@ fn functions(ir: &str, keyword: &str) -> Result<Signatures> {
     // Attributes such as `range(i32 0, 2)` hold commas of their own.
     let brackets = Regex::new(r"\([^()]*\)")?;
     let external = ir.lines().filter(|line| !line.contains(" internal "));
-    let signatures = external.flat_map(|line| header.captures(line)).map(|found| {
-        let parameters = brackets.replace_all(&found[3], "");
-        let types = parameters.split(',').flat_map(|p| p.split_whitespace().next());
-        let types = [&found[1]].into_iter().chain(types).map(str::to_owned);
-        (found[2].to_owned(), types.collect())
-    });
+    let signatures = external
+        .flat_map(|line| header.captures(line))
+        .map(|found| {
+            let parameters = brackets.replace_all(&found[3], "");
+            let types = parameters
+                .split(',')
+                .flat_map(|p| p.split_whitespace().next());
+            let types = [&found[1]].into_iter().chain(types).map(str::to_owned);
+            (found[2].to_owned(), types.collect())
+        });
     Ok(signatures.collect())
 }
 
@@ -37,11 +41,13 @@ fn compiler_entry_points(project: &Project) -> Result<Signatures> {
     let row = Regex::new(r"\n__OMP_RTL\((\w+), \w+,([^)]*)\)")?;
     let signatures = row.captures_iter(&table).map(|found| {
         let names = found[2].split(',').map(str::trim);
-        let types = names.filter(|name| !name.is_empty()).map(|name| match name {
-            _ if name.contains("Ptr") => "ptr".to_owned(),
-            "SizeTy" => "i64".to_owned(),
-            _ => name.replace("Int", "i").to_lowercase(),
-        });
+        let types = names
+            .filter(|name| !name.is_empty())
+            .map(|name| match name {
+                _ if name.contains("Ptr") => "ptr".to_owned(),
+                "SizeTy" => "i64".to_owned(),
+                _ => name.replace("Int", "i").to_lowercase(),
+            });
         (found[1].to_owned(), types.collect())
     });
     Ok(signatures.filter(|(name, _)| name != "__last").collect())
@@ -52,7 +58,9 @@ fn header_functions(project: &Project) -> Result<Signatures> {
     let includes = "#include <omp.h>\n#include <ompx.h>\n";
     let file = project.folder().join("all.c");
     fs::write(&file, includes)?;
-    let text = project.cc(&["--offload-device-only", "-E", "all.c"])?.stdout;
+    let text = project
+        .cc(&["--offload-device-only", "-E", "all.c"])?
+        .stdout;
     let call = Regex::new(r"\b((?:omp[cx]?|kmp|llvm_omp)_\w+) *\(")?;
     let names = call.captures_iter(&text).map(|found| found[1].to_owned());
     let names = names.collect::<Vec<_>>().join(", ");
@@ -84,7 +92,10 @@ fn every_name_is_defined_with_its_type_or_absent_for_a_reason() -> Result<()> {
         write_libraries(project.folder(), vendor, &Options::default(), &clang)?;
         let ir = project.disassemble(&format!("libomptarget-{library}.bc"))?;
         let defined = functions(&ir, "define")?;
-        let tables = [compiler_entry_points(&project)?, header_functions(&project)?];
+        let tables = [
+            compiler_entry_points(&project)?,
+            header_functions(&project)?,
+        ];
         ensure!(tables.iter().all(|table| table.len() > 100), "{tables:?}");
 
         let mut faults = Vec::new();
@@ -92,7 +103,9 @@ fn every_name_is_defined_with_its_type_or_absent_for_a_reason() -> Result<()> {
             match (defined.get(name), absent.contains(name.as_str())) {
                 (None, false) => faults.push(format!("{name} is missing")),
                 (Some(_), true) => faults.push(format!("{name} is defined, yet listed")),
-                (Some(got), _) if got != want => faults.push(format!("{name}: {got:?}, not {want:?}")),
+                (Some(got), _) if got != want => {
+                    faults.push(format!("{name}: {got:?}, not {want:?}"))
+                }
                 _ => {}
             }
         }

@@ -67,7 +67,9 @@ fn test(program: &Program, build: &Build) -> Result<Completion> {
             .current_dir(&folder),
     )?;
     if let Some(reason) = &program.needs_gpu {
-        return Ok(Completion::ignored_with(format!("built, not run: {reason}")));
+        return Ok(Completion::ignored_with(format!(
+            "built, not run: {reason}"
+        )));
     }
     for run in program.runs_on(build.arch) {
         for schedule in &build.schedules {

@@ -57,6 +57,10 @@ pub fn succeed(command: &mut Command) -> Result<Finished> {
 impl fmt::Display for Finished {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (stdout, stderr) = (&self.stdout, &self.stderr);
-        write!(f, "{}\n-- stdout\n{stdout}-- stderr\n{stderr}", self.command)
+        write!(
+            f,
+            "{}\n-- stdout\n{stdout}-- stderr\n{stderr}",
+            self.command
+        )
     }
 }
