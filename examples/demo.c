@@ -22,6 +22,20 @@ static long smooth(const int *weights, const int *own, const int *next) {
   return sum;
 }
 
+// Every thread of a team calls this.
+static long share_and_smooth(int team, const int *weights, int **samples_of) {
+  int me = omp_get_thread_num(), next = (me + 1) % omp_get_num_threads();
+  int samples[SAMPLES];
+  for (int i = 0; i < SAMPLES; i++)
+    samples[i] = sample(team, me, i);
+  samples_of[me] = samples;
+#pragma omp barrier
+  long sum = smooth(weights, samples, samples_of[next]);
+  // A thread's samples must outlive its neighbour's reading.
+#pragma omp barrier
+  return sum;
+}
+
 static long expected(int team, int thread, int threads) {
   int weights[TAPS], own[SAMPLES], next[SAMPLES];
   for (int tap = 0; tap < TAPS; tap++)
@@ -38,7 +52,7 @@ int main(void) {
   int team_size[TEAMS] = {0};
   int on_host = 1;
 
-#pragma omp target teams distribute num_teams(TEAMS) map(from : result, team_size, on_host)
+#pragma omp target teams distribute num_teams(TEAMS) map(tofrom : result, team_size, on_host)
   for (int team = 0; team < TEAMS; team++) {
     int weights[TAPS];
     int *samples_of[THREADS];
@@ -49,17 +63,9 @@ int main(void) {
 
 #pragma omp parallel num_threads(THREADS)
     {
-      int me = omp_get_thread_num(), threads = omp_get_num_threads();
-      int samples[SAMPLES];
-      for (int i = 0; i < SAMPLES; i++)
-        samples[i] = sample(team, me, i);
-      samples_of[me] = samples;
-#pragma omp barrier
-      result[team][me] = smooth(weights, samples, samples_of[(me + 1) % threads]);
-      if (me == 0)
-        team_size[team] = threads;
-      // A thread's samples must outlive its neighbour's reading.
-#pragma omp barrier
+      result[team][omp_get_thread_num()] = share_and_smooth(team, weights, samples_of);
+#pragma omp masked
+      team_size[team] = omp_get_num_threads();
     }
   }
 

@@ -100,7 +100,7 @@ fn prepare(place: Place, executable: &Path, args: &[OsString]) -> Result<Command
 fn on_gpu(program: &Program) -> Result<(String, Vec<&Image>)> {
     let gpus = gpu::present();
     let first = gpus.first().context("this machine has no GPU")?;
-    let suits = |gpu: &&Gpu| program.images.is_empty() || !program.images_for(&gpu.arch).is_empty();
+    let suits = |gpu: &&Gpu| program.may_run_on(&gpu.arch);
     let gpu = gpus.iter().find(suits).with_context(|| {
         let built = program.archs().join(", ");
         format!("the program was built for {built} and the GPU is {first}")

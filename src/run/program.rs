@@ -64,6 +64,11 @@ impl Program {
             .collect()
     }
 
+    /// Whether it has code for this GPU, or its code is out of sight.
+    pub fn may_run_on(&self, gpu: &str) -> bool {
+        self.images.is_empty() || !self.images_for(gpu).is_empty()
+    }
+
     /// What the program was built for, NVIDIA first.
     pub fn archs(&self) -> Vec<&str> {
         let mut archs: Vec<_> = self.images.iter().map(|image| &*image.arch).collect();

@@ -74,6 +74,7 @@ impl Simulation {
         if let (true, Ok(names)) = (archs.is_empty(), env::var("TEAMSTACK_SIM_ARCH")) {
             let parsed: Result<_> = names.split_terminator(',').map(str::parse).collect();
             archs = parsed.context("TEAMSTACK_SIM_ARCH")?;
+            archs.retain(|arch| program.may_run_on(arch.processor()));
         }
         if archs.is_empty() {
             // A script's or an interpreter's GPU code is out of sight, so it gets a common GPU.
@@ -86,7 +87,7 @@ impl Simulation {
 fn simulated_images<'a>(program: &'a Program, arch: &str) -> Result<Vec<&'a Image>> {
     let images = program.images_for(arch);
     ensure!(
-        program.images.is_empty() || !images.is_empty(),
+        program.may_run_on(arch),
         "the program was built for {}, which a simulated {arch} cannot run",
         program.archs().join(", ")
     );

@@ -78,7 +78,7 @@ impl Sandbox {
             for entry in fs::read_dir(real.prefix().join(dir)).unwrap().flatten() {
                 let name = entry.file_name();
                 let text = name.to_string_lossy();
-                if is_copied(&name) {
+                if dir == "bin" && is_copied(&name) {
                     fs::copy(entry.path(), to.join(name)).unwrap();
                 } else if !text.ends_with(".cfg") && !is_runtime(&text) {
                     symlink(entry.path(), to.join(name)).unwrap();
