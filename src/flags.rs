@@ -68,8 +68,8 @@ impl Build {
 
         match compiler {
             Compiler::Clang => {
-                flags.push(format!("-isystem{}", text(&header_dir()?)?));
                 flags.push("--start-no-unused-arguments".to_owned());
+                flags.push(format!("-isystem{}", text(&header_dir()?)?));
                 flags.extend(quiet);
                 flags.push("--end-no-unused-arguments".to_owned());
             }

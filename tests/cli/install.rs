@@ -17,6 +17,14 @@ fn the_configuration_file_is_enough_even_after_a_move() {
 }
 
 #[test]
+fn flang_has_a_configuration_file_too() {
+    let line = "teamstack install --prefix p
+        flang --config=p/share/teamstack/teamstack-flang.cfg -fopenmp --offload-arch=gfx90a -O1 math.f90
+        teamstack run --on sim ./a.out";
+    Sandbox::new().sh(line).succeeds().prints("ok");
+}
+
+#[test]
 fn pkg_config_gives_working_flags() {
     let line = format!(
         r#"teamstack install --prefix p; export PKG_CONFIG_PATH="$PWD/p/lib/pkgconfig"
