@@ -9,10 +9,10 @@ use crate::{FaultKind, Vendor};
 /// An intrinsic's name without the types that end it: `umul.with.overflow.i64` loses its `i64`.
 pub fn stem(mut name: &str) -> &str {
     let is_type = |word: &str| {
-        let rest = word
-            .strip_prefix("bf")
-            .or(word.strip_prefix(['i', 'f', 'p', 'v']));
-        rest.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+        // Letters and numbers in turn, as in `v2f16`, `p3`, and `i32p` for a pair with a predicate.
+        let mut letters = word.split(|c: char| c.is_ascii_digit());
+        word.contains(|c: char| c.is_ascii_digit())
+            && letters.all(|run| matches!(run, "" | "v" | "i" | "f" | "bf" | "p"))
     };
     while let Some((front, _)) = name.rsplit_once('.').filter(|&(_, last)| is_type(last)) {
         name = front;

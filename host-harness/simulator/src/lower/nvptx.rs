@@ -239,7 +239,12 @@ impl Lowerer<'_> {
                     self.each(|mask, _, _, _| (mask != 0).into(), 0, &[mask]),
                 ]
             }
-            ["redux", "sync", op] => vec![collective(Collective::Reduce(reduction(op)?))?],
+            ["redux", "sync", op] => {
+                // Alone among these, it takes its mask last.
+                let (&members, value) = regs.split_last().ok_or(UNKNOWN)?;
+                let kind = Kind::Collective(Collective::Reduce(reduction(op)?), Some(members));
+                vec![self.compute(kind, value)]
+            }
             ["shfl", "sync", direction] => {
                 // The engine gives the predicate of the `p` forms in bit 32.
                 let both = collective(match direction {

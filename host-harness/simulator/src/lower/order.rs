@@ -20,6 +20,7 @@ pub enum Item {
 pub struct BlockOrder {
     pub items: Vec<Item>,
     positions: FxHashMap<Item, u32>,
+    predecessors: Edges,
 }
 
 type Edges = FxHashMap<Block, Vec<Block>>;
@@ -50,7 +51,11 @@ impl BlockOrder {
             );
         }
         let positions = items.iter().copied().zip(0..).collect();
-        Self { items, positions }
+        Self {
+            items,
+            positions,
+            predecessors,
+        }
     }
 
     pub fn blocks(&self) -> impl Iterator<Item = Block> {
@@ -71,7 +76,15 @@ impl BlockOrder {
             return direct;
         }
         let latch = self.positions[&Item::Latch(to)];
-        if latch == from + 1 { direct } else { latch }
+        // A loop's last block can skip the latch if no other lanes can be waiting there.
+        let position = |block: &Block| self.positions.get(&Item::Block(*block));
+        let mut sources = self.predecessors[&to].iter().filter_map(position);
+        let is_alone = sources.all(|&source| source < direct || source == from);
+        if latch == from + 1 && is_alone {
+            direct
+        } else {
+            latch
+        }
     }
 }
 
