@@ -15,7 +15,7 @@ pub fn build() {
         println!("cargo::rerun-if-changed=host-harness/{source}/src");
         println!("cargo::rerun-if-changed=host-harness/{source}/Cargo.toml");
     }
-    let library = cached(&root, || compile(&root, &out));
+    let library = compile(&root, &out);
     let embedded = out.join("stand-ins.so");
     fs::write(&embedded, &library).expect("cannot copy the stand-in drivers");
     let mut hasher = DefaultHasher::new();
@@ -57,35 +57,4 @@ fn compile(root: &Path, out: &Path) -> Vec<u8> {
         .join(target)
         .join("stand-ins/libteamstack_stand_ins.so");
     fs::read(&library).unwrap_or_else(|error| panic!("{}: {error}", library.display()))
-}
-
-/// Checkouts that share `TEAMSTACK_GPU_TARGET_DIR` build each state of the sources once.
-fn cached(root: &Path, compile: impl FnOnce() -> Vec<u8>) -> Vec<u8> {
-    fn hash(path: &Path, hasher: &mut DefaultHasher) {
-        let Ok(entries) = fs::read_dir(path) else {
-            return hasher.write(&fs::read(path).unwrap());
-        };
-        let mut paths: Vec<_> = entries.map(|entry| entry.unwrap().path()).collect();
-        paths.sort();
-        paths.iter().for_each(|path| hash(path, hasher));
-    }
-    let Some(shared) = env::var_os("TEAMSTACK_GPU_TARGET_DIR") else {
-        return compile();
-    };
-    let mut hasher = DefaultHasher::new();
-    for source in SOURCES {
-        hash(
-            &root.join("host-harness").join(source).join("src"),
-            &mut hasher,
-        );
-    }
-    fs::create_dir_all(&shared).unwrap();
-    let path = Path::new(&shared).join(format!("stand-ins-{:016x}.so", hasher.finish()));
-    let lock = fs::File::create(path.with_extension("lock")).unwrap();
-    lock.lock().unwrap();
-    fs::read(&path).unwrap_or_else(|_| {
-        let library = compile();
-        fs::write(&path, &library).unwrap();
-        library
-    })
 }

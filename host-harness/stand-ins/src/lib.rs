@@ -7,7 +7,7 @@
 //! cuda      hip       hsa      the exported C functions
 //!    context                   streams, events and modules, which CUDA and HIP have in common
 //!          machine             the simulated GPUs, their memory, and the jobs that wait for them
-//! settings  model  stats  error  ffi
+//! settings  model  stats  trial  error  ffi
 //! ```
 //!
 //! Every exported function has its vendor's documented contract, which is why the pointers that
@@ -33,3 +33,4 @@ mod machine;
 mod model;
 mod settings;
 mod stats;
+mod trial;

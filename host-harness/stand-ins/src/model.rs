@@ -79,6 +79,11 @@ impl Model {
         }
     }
 
+    /// How many threads the whole GPU holds.
+    pub fn resident_threads(&self) -> u32 {
+        self.units * self.threads_per_unit
+    }
+
     pub fn max_block(&self) -> [u32; 3] {
         match self.config.vendor {
             Vendor::Nvidia => [MAX_THREADS, MAX_THREADS, 64],

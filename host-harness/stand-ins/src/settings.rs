@@ -95,6 +95,7 @@ fn read() -> std::result::Result<Settings, String> {
         .into_iter()
         .flatten()
     {
+        model.config.max_resident_threads = model.resident_threads();
         model.config.seed = seed;
         model.config.races = races == Some(1);
         model.config.count_memory = stats.is_some();

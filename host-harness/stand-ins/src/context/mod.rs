@@ -86,7 +86,7 @@ pub fn set_limit(gpu: GpuId, limit: u32, bytes: u64) -> Result {
             return Err(Error::InvalidValue.because(why));
         }
         // The driver sets a stack aside for every thread that the GPU can hold.
-        reserved *= u64::from(model.units * model.threads_per_unit);
+        reserved *= u64::from(model.resident_threads());
     }
     if reserved > memory_info(gpu)?.0 {
         return Err(Error::OutOfMemory.because(format!("that limit would take {reserved} bytes")));

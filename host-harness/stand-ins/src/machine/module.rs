@@ -11,6 +11,7 @@ use super::Machine;
 use crate::error::{Error, Result};
 use crate::model::MAX_THREADS;
 use crate::settings::{GpuId, SETTINGS};
+use crate::trial;
 
 pub struct Module {
     pub gpu: GpuId,
@@ -118,6 +119,9 @@ impl Machine {
 /// Loads the image's own IR, or else the first of the user's files that has all its kernels.
 fn load_ir(device: &mut Device, image: &Image) -> Result<ModuleId> {
     let mut load = |ir: &[u8]| -> Result<_> {
+        if !trial::survives(|| drop(device.load(ir))) {
+            return Err(Error::InvalidImage.because("the bitcode is too damaged for LLVM to read"));
+        }
         let id = device.load(ir)?;
         let mut kernels = image
             .kernels

@@ -1,0 +1,10 @@
+//! The simulator and its stand-in drivers, tested from outside by the programs in `sources/`.
+
+mod build;
+mod damage;
+mod drivers;
+mod faults;
+mod peer;
+#[path = "../openmp/process.rs"]
+mod process;
+mod runs;
