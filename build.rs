@@ -34,20 +34,26 @@ fn runtime() -> Result<()> {
     for (vendor, gpu) in [("NVIDIA", Gpu::Nvidia), ("AMD", Gpu::Amd)] {
         for (variant, features) in [("PLAIN", &[][..]), ("INSTRUMENTED", &["instrumented"])] {
             let code = compile(Path::new("device/Cargo.toml"), gpu, features)?;
-            let members = split(&code)?;
-            writeln!(source, "static {vendor}_{variant}: Build = Build {{")?;
-            let files = ["whole", "common", "reporting", "client"]
-                .map(|name| (name, members.join(format!("{name}.bc"))));
-            for (field, file) in files
-                .into_iter()
-                .chain([("state", code.with_file_name("state.ll"))])
-            {
-                let (bytes, copy) = (fs::read(file)?, format!("{vendor}-{variant}-{field}"));
+            let library = split(&code)?;
+            let mut embed = |file: &Path| -> Result<String> {
+                let name = file.file_name().unwrap_or_default().display();
+                let (bytes, copy) = (fs::read(file)?, format!("{vendor}-{variant}-{name}"));
                 bytes.hash(&mut fingerprint);
                 fs::write(out.join(&copy), bytes)?;
-                writeln!(source, "{field}: include_bytes!({copy:?}),")?;
-            }
-            writeln!(source, "}};")?;
+                Ok(format!("include_bytes!({copy:?})"))
+            };
+            let whole = embed(&library.whole)?;
+            let state = embed(&code.with_file_name("state.ll"))?;
+            let members = library
+                .members
+                .iter()
+                .map(|file| embed(file))
+                .collect::<Result<Vec<_>>>()?
+                .join(", ");
+            writeln!(
+                source,
+                "static {vendor}_{variant}: Build = Build {{ whole: {whole}, state: {state}, members: &[{members}] }};"
+            )?;
         }
     }
     writeln!(source, "/// Changes whenever the libraries do.")?;

@@ -44,12 +44,10 @@ impl Vendor {
     }
 }
 
-/// One compilation of `device/`. The fields are described in `teamstack_device_build::split`.
+/// One compilation of `device/`. See `teamstack_device_build::Library`.
 struct Build {
     whole: &'static [u8],
-    common: &'static [u8],
-    reporting: &'static [u8],
-    client: &'static [u8],
+    members: &'static [&'static [u8]],
     /// IR that defines the variables whose size is fixed.
     state: &'static [u8],
 }
@@ -80,15 +78,15 @@ pub fn write_libraries(dir: &Path, vendor: Vendor, options: &Options, clang: &Pa
         vendor,
         clang,
     )?;
-    let members = [
-        ("common.bc", build.common),
-        ("reporting.bc", build.reporting),
-        ("client.bc", build.client),
-        ("state.bc", &state),
-    ];
     let mut archive = ar::Builder::new(File::create(dir.join("libompdevice.a"))?);
-    for (name, bytes) in members {
-        let mut header = ar::Header::new(name.into(), bytes.len() as u64);
+    for (index, bytes) in build
+        .members
+        .iter()
+        .copied()
+        .chain([&state[..]])
+        .enumerate()
+    {
+        let mut header = ar::Header::new(format!("{index}.bc").into(), bytes.len() as u64);
         header.set_mode(0o644);
         archive.append(&header, bytes)?;
     }

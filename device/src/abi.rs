@@ -56,6 +56,7 @@ pub struct DeviceEnvironment {
 
 impl DeviceEnvironment {
     /// The rate of [`gpu::clock`].
+    #[inline]
     pub fn clock_hertz(&self) -> u64 {
         const USUAL: u64 = if gpu::LOCK_STEP {
             100_000_000
@@ -156,6 +157,7 @@ pub struct Dependence {
 }
 
 impl Dependence {
+    #[inline]
     pub fn conflicts_with(&self, other: &Self) -> bool {
         const IN: u8 = 1;
         const ALL_MEMORY: u8 = 0x80;

@@ -41,7 +41,7 @@ impl Layout {
             false if room >= TEAM_BYTES + others * UNIT => TEAM_BYTES,
             false => UNIT,
         };
-        let mut slice = room.saturating_sub(kept) / others / UNIT * UNIT;
+        let mut slice = room.saturating_sub(kept).checked_div(others)? / UNIT * UNIT;
         // Whole multiples of 32 keep the commonest over-aligned sizes free of padding.
         if slice > 2 * UNIT {
             slice &= !UNIT;

@@ -109,6 +109,7 @@ impl Pages {
     ///
     /// # Safety
     /// The fields are as documented.
+    #[inline]
     pub unsafe fn in_use(&self) -> usize {
         let words = 0..self.count / WORD_PAGES;
         words

@@ -72,9 +72,6 @@ fn bitcode_of(artifact: &Value, gpu: Gpu) -> Option<PathBuf> {
 
 /// One directory for all host profiles, so that `core` is built once.
 pub fn target_dir() -> Result<PathBuf> {
-    if let Some(dir) = env::var_os("TEAMSTACK_GPU_TARGET_DIR") {
-        return Ok(dir.into());
-    }
     let program = env::current_exe()?;
     let target = program
         .ancestors()

@@ -16,7 +16,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 pub use cargo::check;
-pub use members::split;
+pub use members::{Library, split};
 
 /// A vendor's compilation target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -62,18 +62,30 @@ pub fn compile(manifest: &Path, gpu: Gpu, features: &[&str]) -> Result<PathBuf> 
         let llvm = Llvm::find()?;
         let lowered = lower::lower(&link(&llvm, &crates)?, gpu)?;
         fs::write(dir.join("state.ll"), lowered.state)?;
-        // Vectors would only be split again, and unrolling is the final link's to decide.
-        let options = [
-            "-passes=default<O2>",
-            "-disable-loop-unrolling",
-            "-vectorize-slp=false",
-        ];
-        Ok(fs::write(
-            &code,
-            llvm.run("opt", &options, lowered.code.as_bytes())?,
-        )?)
+        Ok(fs::write(&code, optimize(&llvm, &lowered.code)?)?)
     })?;
     Ok(code)
+}
+
+/// Cleans the code up and no more. The standard pipelines would also run each back end's own
+/// passes, which commit to a GPU, and unroll and vectorize, which is the final link's to decide.
+fn optimize(llvm: &Llvm, ir: &str) -> Result<Vec<u8>> {
+    const SIMPLIFY: &str = "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,\
+        simplifycfg,correlated-propagation,loop-mssa(loop-rotate,licm),gvn,sccp,\
+        memcpyopt,dse,sroa,instcombine<no-verify-fixpoint>,adce,simplifycfg<switch-range-to-icmp>)";
+    let round =
+        format!("cgscc(inline,function-attrs,argpromotion,{SIMPLIFY}),deadargelim,globalopt");
+    let passes = format!("-passes=always-inline,globaldce,{round},ipsccp,{round},globaldce");
+    let options = [
+        &passes,
+        "-discard-value-names",
+        "-enable-noalias-to-md-conversion=false",
+    ];
+    llvm.run(
+        "opt",
+        &options,
+        &llvm.run("llvm-as", &["-"], ir.as_bytes())?,
+    )
 }
 
 /// Runs `fill` unless it has already succeeded for `dir`, in this process or another.

@@ -15,15 +15,15 @@ pub struct Lowered {
 pub fn lower(ir: &str, gpu: Gpu) -> Result<Lowered> {
     let variable = Regex::new(r#"^(@\S+) = .*global (.+) undef, section "(\w+)", (align \d+)"#)?;
     let inline_ir = Regex::new(r#"^declare (.*?)@"ir:(.*)"(\(.*\))[^()]*$"#)?;
-    let export = Regex::new(
-        r"^define (weak )?(?:dso_local )?(?:protected |hidden )?(.*\)) unnamed_addr (#\d+)(.*)$",
+    let function = Regex::new(
+        r"^define (weak |internal )?(?:dso_local )?(?:protected |hidden )?(.*\)) unnamed_addr (#\d+)(.*)$",
     )?;
     let per_gpu = Regex::new(r#" "(target-cpu|target-features|probe-stack)"="[^"]*""#)?;
 
     let ir = name_plainly(ir)?;
-    let never_inlined: Vec<&str> = ir
+    let hinted: Vec<&str> = ir
         .lines()
-        .filter(|line| line.starts_with("attributes ") && line.contains("noinline"))
+        .filter(|line| line.starts_with("attributes ") && line.contains("inline"))
         .filter_map(|line| line.split(' ').nth(1))
         .collect();
     let (mut code, mut state) = (
@@ -49,13 +49,11 @@ pub fn lower(ir: &str, gpu: Gpu) -> Result<Lowered> {
                     .replace_all(line, "")
                     .replacen("{ ", "{ convergent ", 1)
             )?;
-        } else if let Some(found) = export.captures(line).filter(|_| is_library_function(line)) {
-            // Constant arguments fold most of an entry point away. A weak one must stay a call.
-            let weak = found.get(1).map_or("", |weak| weak.as_str());
-            let inlined = weak.is_empty() && !never_inlined.contains(&&found[3]);
-            let attribute = if inlined { "alwaysinline" } else { "" };
-            let (head, group, tail) = (&found[2], &found[3], &found[4]);
-            writeln!(code, "define {weak}hidden {head} {attribute} {group}{tail}")?;
+        } else if let Some(found) = function
+            .captures(line)
+            .filter(|_| !line.contains("_kernel void"))
+        {
+            define_function(&found, hinted.contains(&&found[3]), &mut code)?;
         } else {
             writeln!(code, "{line}")?;
         }
@@ -63,10 +61,27 @@ pub fn lower(ir: &str, gpu: Gpu) -> Result<Lowered> {
     Ok(Lowered { code, state })
 }
 
-fn is_library_function(definition: &str) -> bool {
-    !["internal ", "private ", "ptx_kernel ", "amdgpu_kernel "]
-        .iter()
-        .any(|word| definition.contains(word))
+/// Hides a function, and decides whether it is inlined.
+///
+/// rustc drops `#[inline(never)]` for AMD. So our own functions stay calls unless they carry a
+/// hint. Exports cannot carry one: they are inlined, since constant arguments fold most of them
+/// away, unless they are weak or in the section `noinline`.
+fn define_function(found: &Captures, hinted: bool, code: &mut String) -> Result<()> {
+    const MARK: &str = " section \"noinline\"";
+    let (head, group, tail) = (&found[2], &found[3], &found[4]);
+    let (linkage, attribute) = match found.get(1).map(|linkage| linkage.as_str()) {
+        Some("internal ") if hinted || !head.contains("@teamstack_") => ("internal", ""),
+        Some("internal ") => ("internal", "noinline"),
+        Some(_) => ("weak hidden", ""),
+        None if hinted => ("hidden", ""),
+        None if tail.contains(MARK) => ("hidden", "noinline"),
+        None => ("hidden", "alwaysinline"),
+    };
+    Ok(writeln!(
+        code,
+        "define {linkage} {head} {attribute} {group}{}",
+        tail.replace(MARK, "")
+    )?)
 }
 
 /// Replaces names that hold a hash, which depends on where the source was, with ones that do not.

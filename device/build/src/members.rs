@@ -1,12 +1,15 @@
 //! Splits the runtime into the members of its archive.
 //!
-//! The host runtime starts a polling thread for any image that has an RPC client, and no linker
-//! drops a symbol that the host may look up. So the client is a member of its own, and only the
-//! member with the entry points that print, allocate or may fail asks for it.
+//! A link loads whole members, and OpenMPOpt analyses all that it loads before anything unused is
+//! dropped; at `-O0` nothing is. So large functions get members of their own.
+//!
+//! The RPC client is a member too. The host runtime starts a polling thread for any image that has
+//! one, and no linker drops a symbol that the host may look up. So only the entry points that
+//! print, allocate or may fail ask for it.
 
 use crate::llvm::Llvm;
 use crate::once_in;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use regex_lite::Regex;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -14,101 +17,244 @@ use std::path::{Path, PathBuf};
 
 const CLIENT: &str = "__llvm_rpc_client";
 
-/// Entry points that nearly every kernel calls, and that fail only on their way to something that
-/// brings the client in, or on a heap too small for a table of threads.
-const COMMON: [&str; 7] = [
+/// Functions with fewer lines share a member with those that call the same helpers.
+const SMALL: usize = 50;
+
+/// One member, because OpenMPOpt adds calls to these after the linker has chosen members.
+const KERNEL: [&str; 9] = [
     "__kmpc_target_init",
     "__kmpc_target_deinit",
-    "__kmpc_parallel_60",
     "__kmpc_kernel_parallel",
     "__kmpc_kernel_end_parallel",
+    "__kmpc_barrier_simple_spmd",
+    "__kmpc_barrier_simple_generic",
+    "__kmpc_get_hardware_thread_id_in_block",
+    "__kmpc_get_hardware_num_threads_in_block",
+    "__kmpc_get_warp_size",
+];
+
+/// Like [`KERNEL`], nearly every program calls these, so they do not ask for the client. Without
+/// something else that does, they can fail only on a heap too small for a table of threads, or on
+/// more captured variables than the limit, and then they trap without a message.
+const QUIET: [&str; 3] = [
+    "__kmpc_parallel_60",
     "__kmpc_barrier",
     "__kmpc_cancel_barrier",
 ];
 
-/// Writes `whole.bc`, `common.bc`, `reporting.bc` and `client.bc` into a directory, which it returns.
-pub fn split(code: &Path) -> Result<PathBuf> {
+/// The runtime in both its forms.
+pub struct Library {
+    /// All code in one module, as clang imports it into each file in NVIDIA's default mode.
+    pub whole: PathBuf,
+    pub members: Vec<PathBuf>,
+}
+
+pub fn split(code: &Path) -> Result<Library> {
     let dir = code.with_file_name("members");
+    let whole = code.with_file_name("whole.bc");
     once_in(&dir, || {
         let llvm = Llvm::find()?;
         let text = String::from_utf8(llvm.run("llvm-dis", &["-"], &fs::read(code)?)?)?;
-        let write = |name: &str, ir: &str| -> Result<()> {
+        let write = |file: &Path, ir: &str| -> Result<()> {
             Ok(fs::write(
-                dir.join(name),
+                file,
                 llvm.run("llvm-as", &["-"], ir.as_bytes())?,
             )?)
         };
-        let optional = format!("@{CLIENT} = extern_weak ");
-        let required = |ir: &str| ir.replace(&optional, &format!("@{CLIENT} = external "));
-        write("whole.bc", &required(&text))?;
+        let module = Module::parse(&text)?;
+        module.refuse_panics()?;
+        write(&whole, &require_client(&text))?;
+        write(&dir.join("client.bc"), &module.client()?)?;
+        for (index, group) in module.groups().iter().enumerate() {
+            write(
+                &dir.join(format!("code-{index:03}.bc")),
+                &module.extract(group),
+            )?;
+        }
+        Ok(())
+    })?;
+    let mut members: Vec<PathBuf> = fs::read_dir(dir)?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<Result<_>>()?;
+    members.retain(|file| file.extension().is_some_and(|extension| extension == "bc"));
+    members.sort();
+    Ok(Library { whole, members })
+}
 
-        let declaration = text
+fn require_client(ir: &str) -> String {
+    ir.replace(
+        &format!("@{CLIENT} = extern_weak "),
+        &format!("@{CLIENT} = external "),
+    )
+}
+
+/// A function or variable, defined or declared.
+struct Symbol<'a> {
+    text: &'a str,
+    uses: BTreeSet<&'a str>,
+}
+
+impl Symbol<'_> {
+    fn is_function(&self) -> bool {
+        self.text.starts_with("define ")
+    }
+
+    fn is_helper(&self) -> bool {
+        self.text.starts_with("define internal ")
+    }
+
+    fn definition(&self) -> String {
+        self.text.replacen("define internal ", "define hidden ", 1)
+    }
+
+    /// What another member needs in order to use it.
+    fn declaration(&self) -> String {
+        match self
+            .definition()
             .lines()
-            .find(|line| line.starts_with(&optional))
-            .context("no client")?;
+            .next()
+            .and_then(|line| line.strip_suffix(" {"))
+        {
+            Some(head) => {
+                head.replacen("define ", "declare ", 1)
+                    .replacen("declare weak ", "declare ", 1)
+            }
+            None => self.text.to_owned(),
+        }
+    }
+}
+
+struct Module<'a> {
+    symbols: BTreeMap<&'a str, Symbol<'a>>,
+    /// The target, types, attributes and metadata.
+    context: String,
+}
+
+impl<'a> Module<'a> {
+    fn parse(ir: &'a str) -> Result<Self> {
+        let item = Regex::new(r"(?m)^(?:define .*\n(?:(?:[^}\n].*)?\n)*\}|declare .*|@.*)")?;
+        let name = Regex::new(r"@([\w.]+)")?;
+        let mut symbols = BTreeMap::new();
+        let (mut context, mut end) = (String::new(), 0);
+        for found in item.find_iter(ir) {
+            context.extend(
+                ir[end..found.start()]
+                    .split_inclusive('\n')
+                    .filter(|line| !line.starts_with([';', '\n'])),
+            );
+            end = found.end();
+            let text = found.as_str();
+            let mut names = name.find_iter(text).map(|name| &name.as_str()[1..]);
+            symbols.insert(
+                names.next().context("a symbol with no name")?,
+                Symbol {
+                    text,
+                    uses: names.collect(),
+                },
+            );
+        }
+        Ok(Self {
+            symbols,
+            context: context + &ir[end..],
+        })
+    }
+
+    fn refuse_panics(&self) -> Result<()> {
+        let ours = self
+            .symbols
+            .iter()
+            .filter(|(name, _)| !name.contains("core_"));
+        let panicking: Vec<_> = ours
+            .filter(|(_, symbol)| symbol.uses.iter().any(|used| used.starts_with("core_")))
+            .map(|(name, _)| name)
+            .collect();
+        ensure!(
+            panicking.is_empty(),
+            "the runtime must not panic, but these call into `core`: {panicking:?}"
+        );
+        Ok(())
+    }
+
+    /// Everything that `name` uses, directly or not.
+    fn reach(&self, name: &'a str) -> BTreeSet<&'a str> {
+        let (mut reached, mut next) = (BTreeSet::new(), vec![name]);
+        while let Some(name) = next.pop() {
+            let uses = self
+                .symbols
+                .get(name)
+                .into_iter()
+                .flat_map(|symbol| &symbol.uses);
+            next.extend(uses.filter(|&&used| reached.insert(used)));
+        }
+        reached
+    }
+
+    fn groups(&self) -> Vec<Vec<&'a str>> {
+        let mut groups: BTreeMap<Vec<&str>, Vec<&str>> = BTreeMap::new();
+        for (&name, symbol) in self
+            .symbols
+            .iter()
+            .filter(|(_, symbol)| symbol.is_function())
+        {
+            let key = if KERNEL.contains(&name) {
+                vec!["kernel"]
+            } else if symbol.is_helper()
+                || QUIET.contains(&name)
+                || symbol.text.lines().count() >= SMALL
+            {
+                vec!["alone", name]
+            } else {
+                let is_function =
+                    |used: &&str| self.symbols.get(used).is_some_and(Symbol::is_function);
+                self.reach(name)
+                    .into_iter()
+                    .filter(|used| is_function(used) || *used == CLIENT)
+                    .collect()
+            };
+            groups.entry(key).or_default().push(name);
+        }
+        groups.into_values().collect()
+    }
+
+    fn extract(&self, group: &[&'a str]) -> String {
+        let wants_client = group.iter().any(|name| {
+            !(KERNEL.contains(name) || QUIET.contains(name) || self.symbols[name].is_helper())
+                && self.reach(name).contains(CLIENT)
+        });
+        let mut used: BTreeSet<&str> = group
+            .iter()
+            .flat_map(|name| self.symbols[name].uses.clone())
+            .collect();
+        used.extend(wants_client.then_some(CLIENT));
+        used.retain(|name| !group.contains(name));
+
+        let declarations = used
+            .iter()
+            .filter_map(|name| self.symbols.get(name))
+            .map(Symbol::declaration);
+        let definitions = group.iter().map(|name| self.symbols[name].definition());
+        let ir = [self.context.clone()]
+            .into_iter()
+            .chain(declarations)
+            .chain(definitions)
+            .collect::<Vec<_>>()
+            .join("\n");
+        if wants_client {
+            require_client(&ir)
+        } else {
+            ir
+        }
+    }
+
+    fn client(&self) -> Result<String> {
+        let declaration = self
+            .symbols
+            .get(CLIENT)
+            .context("the runtime has no RPC client")?
+            .text;
         let definition = declaration
             .replace("extern_weak", "weak")
             .replace(", align", " zeroinitializer, align");
-        let target: String = text
-            .lines()
-            .filter(|line| line.starts_with("target "))
-            .collect::<Vec<_>>()
-            .join("\n");
-        write("client.bc", &format!("{target}\n{definition}\n"))?;
-
-        let mut arguments: Vec<String> = reporting(&text)?
-            .iter()
-            .map(|name| format!("--func={name}"))
-            .collect();
-        arguments.extend(["-S".into(), "-".into()]);
-        let extract = |arguments: &[String]| -> Result<String> {
-            Ok(String::from_utf8(llvm.run(
-                "llvm-extract",
-                arguments,
-                text.as_bytes(),
-            )?)?)
-        };
-        let mut reporting = extract(&arguments)?;
-        if !reporting.contains(&optional) {
-            reporting = format!("{reporting}\n{declaration}\n");
-        }
-        let uses_client = format!(
-            "@llvm.compiler.used = appending global [1 x ptr] \
-             [ptr addrspacecast (ptr addrspace(1) @{CLIENT} to ptr)], section \"llvm.metadata\"\n"
-        );
-        write("reporting.bc", &(required(&reporting) + &uses_client))?;
-        arguments.push("--delete".into());
-        write("common.bc", &extract(&arguments)?)
-    })?;
-    Ok(dir)
-}
-
-/// The exports that can reach the client.
-fn reporting(ir: &str) -> Result<Vec<&str>> {
-    let symbol = Regex::new(r"@(\w+)")?;
-    let mut functions = BTreeMap::new();
-    for definition in ir.split("\ndefine ").skip(1) {
-        let body = definition.split("\n}").next().unwrap_or_default();
-        let mut names = symbol
-            .captures_iter(body)
-            .filter_map(|found| found.get(1))
-            .map(|name| name.as_str());
-        let name = names.next().context("a function with no name")?;
-        functions.insert(
-            name,
-            (!body.starts_with("internal"), names.collect::<Vec<_>>()),
-        );
+        Ok(format!("{}\n{definition}\n", self.context))
     }
-    let mut reaching = BTreeSet::from([CLIENT]);
-    while let Some((name, _)) = functions.iter().find(|(name, (_, uses))| {
-        !reaching.contains(*name) && uses.iter().any(|used| reaching.contains(used))
-    }) {
-        reaching.insert(name);
-    }
-    let exported = |name: &&str| functions.get(name).is_some_and(|(exported, _)| *exported);
-    Ok(reaching
-        .into_iter()
-        .filter(exported)
-        .filter(|name| !COMMON.contains(name))
-        .collect())
 }

@@ -24,6 +24,7 @@ pub struct Atomic<T, S>(UnsafeCell<T>, PhantomData<S>);
 unsafe impl<T, S> Sync for Atomic<T, S> {}
 
 impl<T, S> Atomic<T, S> {
+    #[inline(always)]
     pub const fn new(value: T) -> Self {
         Self(UnsafeCell::new(value), PhantomData)
     }

@@ -58,7 +58,7 @@ pub use vendor::warp_size;
 /// The number of the caller's warp within its block.
 #[inline(always)]
 pub fn warp_id() -> u32 {
-    thread_id() / warp_size()
+    thread_id() >> warp_size().trailing_zeros()
 }
 
 #[inline(always)]

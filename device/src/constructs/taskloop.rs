@@ -63,7 +63,7 @@ impl Taskloop {
             } => (whole.last + 1).over(iterations),
             Division::Tasks(tasks) => tasks,
         };
-        let count = tasks.clamp(1, u32::MAX.into()) as u32;
+        let count = u32::try_from(tasks).unwrap_or(u32::MAX).max(1);
         if number < count {
             whole.block(Member { id: number, count }).span
         } else {

@@ -46,7 +46,7 @@ unsafe extern "C" fn omp_destroy_allocator(allocator: Allocator) {
 }
 
 #[unsafe(no_mangle)]
-#[inline(never)]
+#[unsafe(link_section = "noinline")]
 
 extern "C" fn omp_aligned_alloc(align: usize, bytes: usize, allocator: Allocator) -> *mut u8 {
     if bytes == 0 {
@@ -65,7 +65,7 @@ extern "C" fn omp_alloc(bytes: usize, allocator: Allocator) -> *mut u8 {
 }
 
 #[unsafe(no_mangle)]
-#[inline(never)]
+#[unsafe(link_section = "noinline")]
 
 extern "C" fn omp_aligned_calloc(
     align: usize,
@@ -89,7 +89,7 @@ extern "C" fn omp_calloc(count: usize, each: usize, allocator: Allocator) -> *mu
 }
 
 #[unsafe(no_mangle)]
-#[inline(never)]
+#[unsafe(link_section = "noinline")]
 
 unsafe extern "C" fn omp_realloc(
     block: *mut u8,

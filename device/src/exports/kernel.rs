@@ -40,7 +40,7 @@ extern "C" fn __kmpc_target_deinit() {
 }
 
 #[unsafe(no_mangle)]
-#[inline(never)]
+#[unsafe(link_section = "noinline")]
 
 extern "C" fn __kmpc_is_spmd_exec_mode() -> i8 {
     launch::is_spmd().into()
@@ -91,7 +91,7 @@ unsafe extern "C" fn __kmpc_parallel_60(
 }
 
 #[unsafe(no_mangle)]
-#[inline(never)]
+#[unsafe(link_section = "noinline")]
 
 extern "C" fn __kmpc_kernel_parallel(work: &mut Option<Wrapper>) -> bool {
     let takes_part;
@@ -100,7 +100,7 @@ extern "C" fn __kmpc_kernel_parallel(work: &mut Option<Wrapper>) -> bool {
 }
 
 #[unsafe(no_mangle)]
-#[inline(never)]
+#[unsafe(link_section = "noinline")]
 
 extern "C" fn __kmpc_kernel_end_parallel() {
     workers::finish();
@@ -131,35 +131,35 @@ extern "C" fn __kmpc_global_thread_num(_: Loc) -> i32 {
 }
 
 #[unsafe(no_mangle)]
-#[inline(never)]
+#[unsafe(link_section = "noinline")]
 
 extern "C" fn __kmpc_parallel_level(_: Loc, _: i32) -> u16 {
     team::level() as u16
 }
 
 #[unsafe(no_mangle)]
-#[inline(never)]
+#[unsafe(link_section = "noinline")]
 
 extern "C" fn __kmpc_get_hardware_thread_id_in_block() -> u32 {
     gpu::thread_id()
 }
 
 #[unsafe(no_mangle)]
-#[inline(never)]
+#[unsafe(link_section = "noinline")]
 
 extern "C" fn __kmpc_get_hardware_num_threads_in_block() -> u32 {
     gpu::block_size()
 }
 
 #[unsafe(no_mangle)]
-#[inline(never)]
+#[unsafe(link_section = "noinline")]
 
 extern "C" fn __kmpc_get_hardware_num_blocks() -> u32 {
     gpu::block_count()
 }
 
 #[unsafe(no_mangle)]
-#[inline(never)]
+#[unsafe(link_section = "noinline")]
 
 extern "C" fn __kmpc_get_warp_size() -> u32 {
     gpu::warp_size()

@@ -12,13 +12,13 @@ gpu::variables! {
 
 /// Stays a call until OpenMPOpt has removed what globalization it can.
 #[unsafe(no_mangle)]
-#[inline(never)]
+#[unsafe(link_section = "noinline")]
 extern "C" fn __kmpc_alloc_shared(size: Size) -> *mut u8 {
     memory::allocate(size)
 }
 
 #[unsafe(no_mangle)]
-#[inline(never)]
+#[unsafe(link_section = "noinline")]
 
 unsafe extern "C" fn __kmpc_free_shared(block: *mut u8, size: Size) {
     unsafe { memory::free(block, size) }

@@ -16,14 +16,14 @@ extern "C" fn __kmpc_barrier(_: Loc, _: i32) {
 }
 
 #[unsafe(no_mangle)]
-#[inline(never)]
+#[unsafe(link_section = "noinline")]
 
 extern "C" fn __kmpc_barrier_simple_spmd(_: Loc, _: i32) {
     gpu::sync_block();
 }
 
 #[unsafe(no_mangle)]
-#[inline(never)]
+#[unsafe(link_section = "noinline")]
 
 extern "C" fn __kmpc_barrier_simple_generic(_: Loc, _: i32) {
     gpu::sync_block_divergent();

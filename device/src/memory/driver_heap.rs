@@ -25,9 +25,13 @@ gpu::variables! {
 }
 
 #[inline(always)]
-pub fn pieces() -> impl ExactSizeIterator<Item = Pages> {
-    let count = driver_piece_count().load_acquire() as usize;
-    (0..count).map(|index| driver_pieces()[index % MAX_PIECES].get())
+pub fn piece_count() -> usize {
+    driver_piece_count().load_acquire() as usize
+}
+
+#[inline(always)]
+pub fn pieces() -> impl Iterator<Item = Pages> {
+    (0..piece_count()).map(|index| driver_pieces()[index % MAX_PIECES].get())
 }
 
 /// Adds a piece that holds `bytes`, unless one has been added since the caller looked.
@@ -38,7 +42,7 @@ pub fn grow(bytes: usize, pieces_seen: usize) -> bool {
     let _growing = driver_growth().lock();
     // The back end drops the ordering of the lock's own atomics.
     Device::acquire();
-    let count = pieces().len();
+    let count = piece_count();
     let grown =
         count != pieces_seen || (count < MAX_PIECES && bytes <= MAX_BYTES && add(bytes, count));
     Device::release();
@@ -49,7 +53,9 @@ pub fn grow(bytes: usize, pieces_seen: usize) -> bool {
 fn add(bytes: usize, index: usize) -> bool {
     let needed = bytes.div_ceil(WORD_BYTES);
     let held: usize = pieces().map(|piece| piece.capacity()).sum();
-    let mut words = (held.clamp(FIRST_BYTES, MAX_BYTES) / WORD_BYTES).max(needed);
+    let mut words = (held.min(MAX_BYTES) / WORD_BYTES)
+        .max(FIRST_BYTES / WORD_BYTES)
+        .max(needed);
     let start = loop {
         match driver::malloc(8 + words * (8 + WORD_BYTES) + PAGE) {
             start if !start.is_null() => break start.cast::<u64>(),

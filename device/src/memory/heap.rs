@@ -24,10 +24,17 @@ gpu::variables! {
 /// Only NVIDIA's driver has a heap to go on into.
 #[cfg(not(target_arch = "nvptx64"))]
 mod driver_heap {
+    #[inline]
+    pub fn piece_count() -> usize {
+        0
+    }
+
+    #[inline]
     pub fn pieces() -> core::iter::Empty<super::Pages> {
         core::iter::empty()
     }
 
+    #[inline]
     pub fn grow(_bytes: usize, _pieces_seen: usize) -> bool {
         false
     }
@@ -97,8 +104,8 @@ fn claim(bytes: usize) -> *mut u8 {
     let identity = gpu::block_id().wrapping_mul(gpu::MAX_BLOCK_SIZE) + gpu::thread_id();
     let mut effort = Effort::Bounded;
     loop {
+        let pieces_seen = driver_heap::piece_count();
         let mut pieces = driver_heap::pieces();
-        let pieces_seen = pieces.len();
         let mut next = Some(built_in());
         while let Some(pages) = next {
             // SAFETY: the link sizes the built-in heap, and `driver_heap` its pieces.
