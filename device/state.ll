@@ -13,4 +13,4 @@
 @__teamstack_reporting = hidden addrspace(4) constant i8 REPORTING
 
 @__omp_rtl_device_environment = weak protected addrspace(4) externally_initialized global [48 x i8] zeroinitializer, align 8
-@llvm.used = appending global [1 x ptr] [ptr addrspacecast (ptr addrspace(4) @__omp_rtl_device_environment to ptr)], section "llvm.metadata"
+@llvm.used = appending USED_SPACE global [1 x ptr] [ptr addrspacecast (ptr addrspace(4) @__omp_rtl_device_environment to ptr)], section "llvm.metadata"

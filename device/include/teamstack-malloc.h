@@ -1,7 +1,7 @@
 /* Included before every source file for NVIDIA, to put its malloc on Teamstack's heap.
  * The plain names must stay the driver's, because a full heap goes on into the driver's.
  * SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception */
-#ifdef __NVPTX__
+#if defined(__NVPTX__) && defined(_OPENMP) && !defined(__CUDA__)
 #pragma redefine_extname malloc __teamstack_malloc
 #pragma redefine_extname aligned_alloc __teamstack_aligned_alloc
 #pragma redefine_extname calloc __teamstack_calloc

@@ -69,7 +69,12 @@ impl Options {
             ("CHECKING", self.checked.into()),
             ("REPORTING", self.report.into()),
         ];
-        let template = include_str!("../../device/state.ll").to_owned();
+        let used_space = if vendor == Vendor::Amd {
+            "addrspace(1)"
+        } else {
+            ""
+        };
+        let template = include_str!("../../device/state.ll").replace("USED_SPACE", used_space);
         values.iter().fold(template, |ir, (name, value)| {
             ir.replace(name, &value.to_string())
         })

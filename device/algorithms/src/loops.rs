@@ -151,36 +151,39 @@ impl<T: Index> Loop<T> {
         }
     }
 
-    /// Chunks of `chunk` iterations, at least 1, dealt out in turn.
+    /// Chunks of `chunk` iterations, at least 1, dealt out in turn. The span may reach past the
+    /// loop's end, or lie wholly beyond it: the compiler's code clips it.
     ///
-    /// The compiler's code adds the stride until it passes the end. Where that would overflow the
-    /// loop variable, each member gets one block instead. Chunks of 1 are exempt: a combined
-    /// construct ignores their upper bound.
+    /// That code adds the stride until it passes the end. Where this would overflow the loop
+    /// variable, chunks grow until one each is enough. Chunks of 1 are exempt: a combined construct
+    /// ignores their upper bound.
     #[inline(always)]
     pub fn cyclic(&self, member: Member, chunk: T, signed: bool) -> Share<T> {
         let (id, count) = (T::of(member.id), T::of(member.count));
-        let stride = chunk.wrapping_mul(&count);
-        let chunks = self.last.over(chunk);
-        if chunk != T::one() && !self.can_overshoot(chunk, count, signed) {
-            if chunks >= count {
-                return self.block(member);
-            }
-            let span = self.dynamic(member.id, chunk);
-            let rest = span.map_or(T::zero(), |span| self.last - span.first);
+        if chunk == T::one() || self.can_overshoot(chunk, count, signed) {
+            let (first, chunks) = (id * chunk, self.last.over(chunk));
             return Share {
-                span,
-                stride: rest.wrapping_add(&T::one()),
-                has_last: id == chunks,
+                span: Some(Span {
+                    first,
+                    last: first + (chunk - T::one()),
+                }),
+                stride: chunk * count,
+                has_last: chunks - chunks.over(count) * count == id,
             };
         }
-        let first = id * chunk;
+        let extent = (chunk - T::one()).max(self.last.over(count));
+        let first = id
+            .checked_mul(&extent)
+            .map_or(T::max_value(), |n| n.saturating_add(id));
+        let rest = self.last.wrapping_sub(&first);
+        let any = first <= self.last;
         Share {
-            span: (first <= self.last).then(|| Span {
+            span: any.then(|| Span {
                 first,
-                last: first + (chunk - T::one()),
+                last: first + rest.min(extent),
             }),
-            stride,
-            has_last: chunks - chunks.over(count) * count == id,
+            stride: rest.wrapping_add(&T::one()),
+            has_last: any && rest <= extent,
         }
     }
 

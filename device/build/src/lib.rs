@@ -62,30 +62,36 @@ pub fn compile(manifest: &Path, gpu: Gpu, features: &[&str]) -> Result<PathBuf> 
         let llvm = Llvm::find()?;
         let lowered = lower::lower(&link(&llvm, &crates)?, gpu)?;
         fs::write(dir.join("state.ll"), lowered.state)?;
-        Ok(fs::write(&code, optimize(&llvm, &lowered.code)?)?)
+        Ok(fs::write(&code, optimize(&llvm, &lowered.code, gpu)?)?)
     })?;
     Ok(code)
 }
 
-/// Cleans the code up and no more. The standard pipelines would also run each back end's own
-/// passes, which commit to a GPU, and unroll and vectorize, which is the final link's to decide.
-fn optimize(llvm: &Llvm, ir: &str) -> Result<Vec<u8>> {
-    const SIMPLIFY: &str = "function(sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,\
-        simplifycfg,correlated-propagation,loop-mssa(loop-rotate,licm),gvn,sccp,\
-        memcpyopt,dse,sroa,instcombine<no-verify-fixpoint>,adce,simplifycfg<switch-range-to-icmp>)";
+/// Cleans the code up and no more: unrolling and vectorizing are the final link's to decide.
+///
+/// It runs with no target. The back ends would add passes that commit to one GPU, and would turn
+/// off jump threading, which removes Rust's `Option`s and is safe once calls are `convergent`.
+fn optimize(llvm: &Llvm, ir: &str, gpu: Gpu) -> Result<Vec<u8>> {
+    const SIMPLIFY: &str = "function(lower-expect,sroa,early-cse<memssa>,\
+        instcombine<no-verify-fixpoint>,simplifycfg,jump-threading,correlated-propagation,\
+        loop-mssa(loop-rotate,licm),gvn,sccp,memcpyopt,dse,sroa,instcombine<no-verify-fixpoint>,\
+        jump-threading,adce,simplifycfg<switch-range-to-icmp>)";
     let round =
         format!("cgscc(inline,function-attrs,argpromotion,{SIMPLIFY}),deadargelim,globalopt");
     let passes = format!("-passes=always-inline,globaldce,{round},ipsccp,{round},globaldce");
     let options = [
         &passes,
+        "-disable-simplify-libcalls",
         "-discard-value-names",
         "-enable-noalias-to-md-conversion=false",
     ];
-    llvm.run(
+    let targetless = ir.replace(&format!("target triple = \"{}\"", gpu.triple()), "");
+    let optimized = llvm.run(
         "opt",
         &options,
-        &llvm.run("llvm-as", &["-"], ir.as_bytes())?,
-    )
+        &llvm.run("llvm-as", &["-"], targetless.as_bytes())?,
+    )?;
+    llvm.run("opt", &["-mtriple", gpu.triple()], &optimized)
 }
 
 /// Runs `fill` unless it has already succeeded for `dir`, in this process or another.

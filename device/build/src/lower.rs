@@ -113,7 +113,7 @@ fn name_plainly(ir: &str) -> Result<String> {
 /// See `teamstack_gpu::variables!`.
 fn place_variable(found: &Captures, code: &mut String, state: &mut String) -> Result<()> {
     let (name, kind, align) = (&found[1], &found[3], &found[4]);
-    let bytes = if kind == "dynamic_shared" {
+    let bytes = if matches!(kind, "dynamic_shared" | "linked_shared" | "linked_global") {
         "[0 x i8]"
     } else {
         &found[2]

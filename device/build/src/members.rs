@@ -199,6 +199,7 @@ impl<'a> Module<'a> {
             let key = if KERNEL.contains(&name) {
                 vec!["kernel"]
             } else if symbol.is_helper()
+                || symbol.text.starts_with("define weak ")
                 || QUIET.contains(&name)
                 || symbol.text.lines().count() >= SMALL
             {
