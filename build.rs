@@ -8,10 +8,13 @@ use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::{env, fs};
-use teamstack_device_build::{Gpu, compile, split};
+use teamstack_device_build::{Gpu, Llvm, compile, split};
 
 fn main() -> Result<()> {
     runtime()?;
+    // The simulator's bindings would otherwise look for LLVM only on `PATH`.
+    // SAFETY: this program has one thread.
+    unsafe { env::set_var("LLVM_SYS_221_PREFIX", Llvm::find()?.prefix()) };
     stand_ins::build();
     Ok(())
 }

@@ -10,12 +10,12 @@ mod lower;
 mod members;
 
 use anyhow::{Context, Result};
-use llvm::Llvm;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 
 pub use cargo::check;
+pub use llvm::Llvm;
 pub use members::{Library, split};
 
 /// A vendor's compilation target.

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use std::ffi::OsStr;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 pub struct Llvm {
@@ -35,6 +35,11 @@ impl Llvm {
                 "LLVM 22 was not found: run scripts/setup, or set TEAMSTACK_LLVM to its prefix",
             )?;
         Ok(Self { bin })
+    }
+
+    /// The folder that holds `bin`.
+    pub fn prefix(&self) -> &Path {
+        self.bin.parent().unwrap_or(&self.bin)
     }
 
     /// Runs `tool` as a filter.
