@@ -30,7 +30,11 @@ fn runtime() -> Result<()> {
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let mut fingerprint = DefaultHasher::new();
-    for file in ["device/state.ll", "device/include/teamstack-malloc.h"] {
+    for file in [
+        "device/state.ll",
+        "device/report.ll",
+        "device/include/teamstack-malloc.h",
+    ] {
         fs::read(file)?.hash(&mut fingerprint);
     }
     let mut source = String::new();

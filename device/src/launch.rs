@@ -6,6 +6,7 @@
 use crate::abi::{KernelEnvironment, LaunchEnvironment, Mode};
 use bitflags::bitflags;
 use gpu::Shared;
+use gpu::atomic::{Atomic, Block, Scope};
 
 bitflags! {
     #[derive(Clone, Copy)]
@@ -47,12 +48,36 @@ gpu::variables! {
     shared launch_environment: Shared<*const LaunchEnvironment>;
 }
 
+// Atomic because all threads may store the same value at once.
+gpu::variables! {
+    /// 1 inside the outermost parallel region, else 0.
+    pub shared region_level: Atomic<u32, Block>;
+    shared allocated_early: Atomic<u32, Block>;
+}
+
 /// Called by one thread.
 #[inline(always)]
 pub fn start(kernel: &KernelEnvironment, launch: *const LaunchEnvironment) {
     kernel_traits().set(Traits::of(kernel));
     kernel_may_nest().set(kernel.may_nest != 0);
     launch_environment().set(launch);
+    region_level().reset(0);
+    allocated_early().reset(0);
+}
+
+/// Called at least on each thread's first allocation.
+#[inline(always)]
+pub fn note_allocation() {
+    if is_spmd() && region_level().load_acquire() == 0 {
+        allocated_early().store(1);
+        Block::release();
+    }
+}
+
+/// Whether an SPMD kernel's threads have allocated before its parallel region.
+#[inline(always)]
+pub fn has_allocated_early() -> bool {
+    allocated_early().peek() != 0
 }
 
 #[inline(always)]

@@ -6,12 +6,14 @@
 //! because what does not fit its shared stack goes straight to the heap.
 
 pub mod allocator;
+mod checked;
 #[cfg(target_arch = "nvptx64")]
 mod driver_heap;
 pub mod heap;
 mod instruments;
 pub mod malloc;
 mod once;
+pub mod report;
 mod shared;
 mod spill;
 pub mod table;
@@ -20,6 +22,7 @@ pub use algorithms::stack::Size;
 
 use crate::abi::KernelEnvironment;
 use crate::host::fail;
+use crate::launch;
 use algorithms::pages::PAGE;
 use algorithms::spill::Source;
 use heap::Heap;
@@ -33,20 +36,33 @@ pub fn start(kernel: &KernelEnvironment) {
     instruments::start(kernel);
 }
 
-/// Called by one thread, once no thread of the team allocates any more.
+/// Called by any threads, once no thread of the team allocates any more.
 #[inline(always)]
 pub fn finish() {
     instruments::finish();
     shared::disarm();
 }
 
-/// Whether the team holds spill stacks, which it must [`abandon`].
+/// Whether the team holds memory that it must [`abandon`].
 #[inline(always)]
 pub fn has_spilled() -> bool {
-    spill::stacks().exists()
+    spill::stacks().exists() || (instruments::is_reporting() && report::depths().exists())
 }
 
-pub use spill::{abandon, release_stacks};
+pub use spill::abandon;
+
+/// # Safety
+/// Called by one thread, after every thread's [`abandon`].
+#[inline(always)]
+pub unsafe fn release_tables() {
+    // SAFETY: the caller's promise.
+    unsafe {
+        spill::stacks().release();
+        if instruments::is_reporting() {
+            report::depths().release();
+        }
+    }
+}
 
 /// A block that the whole team can use. Never null.
 #[inline(always)]
@@ -59,7 +75,7 @@ pub fn allocate(size: Size) -> *mut u8 {
 #[inline(always)]
 pub unsafe fn free(block: *mut u8, size: Size) {
     // SAFETY: the caller's promise.
-    instruments::free(block, size, |block, size| unsafe { pop(block, size) });
+    unsafe { instruments::free(block, size, |block, size| pop(block, size)) };
 }
 
 #[inline(always)]
@@ -83,7 +99,10 @@ unsafe fn pop(block: *mut u8, size: Size) {
 #[inline(never)]
 fn push_slowly(size: Size) -> *mut u8 {
     gpu::forbid_spmd_rewrite();
-    let kernel = shared::open();
+    let kernel = shared::open(size);
+    if kernel == Kernel::Regular {
+        launch::note_allocation();
+    }
     let block = shared::push(kernel, size).or_else(|| match kernel {
         Kernel::Regular => spill::push(size),
         Kernel::Bare | Kernel::BareGrid => Heap.claim(size.bytes().checked_next_multiple_of(PAGE)?),

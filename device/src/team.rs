@@ -6,9 +6,9 @@
 mod barrier;
 pub mod state;
 
+use crate::launch::region_level;
 use algorithms::loops::Member;
 use gpu::Shared;
-use gpu::atomic::{Atomic, Block};
 
 /// The value of `team_size` when every thread of the block takes part. A kernel that is a single
 /// such region never stores anything else, so the optimizer folds the variable away.
@@ -17,15 +17,12 @@ const WHOLE_BLOCK: u32 = 0;
 gpu::variables! {
     /// The size of the outermost region, and 1 outside it. Changes only between block barriers.
     shared team_size: Shared<u32>;
-    /// 1 inside the outermost region. Atomic because all threads may store that at once.
-    shared team_level: Atomic<u32, Block>;
 }
 
 /// Called by one thread, before the kernel's first barrier.
 #[inline(always)]
 pub fn start(one_region: bool) {
     team_size().set(if one_region { WHOLE_BLOCK } else { 1 });
-    team_level().reset(0);
     barrier::start();
     state::start();
 }
@@ -34,31 +31,31 @@ pub fn start(one_region: bool) {
 #[inline(always)]
 pub fn form(size: u32) {
     team_size().set(size);
-    team_level().reset(1);
+    region_level().reset(1);
 }
 
 /// Called by every thread of a kernel that is a single region over the whole block.
 #[inline(always)]
 pub fn form_whole_block() {
-    team_level().store(1);
+    region_level().store(1);
 }
 
 /// Called by one thread, while the others wait.
 #[inline(always)]
 pub fn disband() {
     team_size().set(1);
-    team_level().reset(0);
+    region_level().reset(0);
 }
 
 #[inline(always)]
 pub fn in_outermost_region() -> bool {
-    team_level().peek() != 0
+    region_level().peek() != 0
 }
 
 /// How many parallel regions enclose the caller.
 #[inline(always)]
 pub fn level() -> u32 {
-    team_level().peek() + state::nested_regions()
+    region_level().peek() + state::nested_regions()
 }
 
 /// A thread's view of a team.

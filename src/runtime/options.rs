@@ -74,7 +74,14 @@ impl Options {
         } else {
             ""
         };
-        let template = include_str!("../../device/state.ll").replace("USED_SPACE", used_space);
+        let report = if self.report {
+            include_str!("../../device/report.ll")
+        } else {
+            ""
+        };
+        let template = [include_str!("../../device/state.ll"), report]
+            .concat()
+            .replace("USED_SPACE", used_space);
         values.iter().fold(template, |ir, (name, value)| {
             ir.replace(name, &value.to_string())
         })

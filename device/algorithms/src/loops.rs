@@ -187,6 +187,26 @@ impl<T: Index> Loop<T> {
         }
     }
 
+    /// Renumbers `member` so that member 0 gets the last iteration, of [`Self::cyclic`] chunks or
+    /// else of [`Self::block`]s.
+    #[inline(always)]
+    pub fn last_to_first(&self, member: Member, chunk: Option<T>) -> Member {
+        let count = T::of(member.count);
+        let owner = match chunk.map(|chunk| self.last.over(chunk)) {
+            Some(chunks) => chunks - chunks.over(count) * count,
+            None => self.last.min(count - T::one()),
+        };
+        let id = member.id + owner.into() as u32;
+        Member {
+            id: if id < member.count {
+                id
+            } else {
+                id - member.count
+            },
+            ..member
+        }
+    }
+
     /// Whether the loop variable can go `chunk * (count + 1)` iterations past the end.
     #[inline(always)]
     fn can_overshoot(&self, chunk: T, count: T, signed: bool) -> bool {

@@ -91,7 +91,12 @@ fn optimize(llvm: &Llvm, ir: &str, gpu: Gpu) -> Result<Vec<u8>> {
         &options,
         &llvm.run("llvm-as", &["-"], targetless.as_bytes())?,
     )?;
-    llvm.run("opt", &["-mtriple", gpu.triple()], &optimized)
+    let text = String::from_utf8(llvm.run("llvm-dis", &["-"], &optimized)?)?;
+    llvm.run(
+        "opt",
+        &["-mtriple", gpu.triple()],
+        lower::keep_helpers_rolled(&text).as_bytes(),
+    )
 }
 
 /// Runs `fill` unless it has already succeeded for `dir`, in this process or another.

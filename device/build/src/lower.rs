@@ -21,10 +21,9 @@ pub fn lower(ir: &str, gpu: Gpu) -> Result<Lowered> {
     let per_gpu = Regex::new(r#" "(target-cpu|target-features|probe-stack)"="[^"]*""#)?;
 
     let ir = name_plainly(ir)?;
-    let hinted: Vec<&str> = ir
+    let groups: HashMap<&str, &str> = ir
         .lines()
-        .filter(|line| line.starts_with("attributes ") && line.contains("inline"))
-        .filter_map(|line| line.split(' ').nth(1))
+        .filter_map(|line| line.strip_prefix("attributes ")?.split_once(" = "))
         .collect();
     let (mut code, mut state) = (
         format!("source_filename = \"{}\"\n", gpu.triple()),
@@ -53,7 +52,7 @@ pub fn lower(ir: &str, gpu: Gpu) -> Result<Lowered> {
             .captures(line)
             .filter(|_| !line.contains("_kernel void"))
         {
-            define_function(&found, hinted.contains(&&found[3]), &mut code)?;
+            define_function(&found, groups.get(&found[3]).unwrap_or(&""), &mut code)?;
         } else {
             writeln!(code, "{line}")?;
         }
@@ -64,16 +63,19 @@ pub fn lower(ir: &str, gpu: Gpu) -> Result<Lowered> {
 /// Hides a function, and decides whether it is inlined.
 ///
 /// rustc drops `#[inline(never)]` for AMD. So our own functions stay calls unless they carry a
-/// hint. Exports cannot carry one: they are inlined, since constant arguments fold most of them
+/// hint, and all else is inlined. Exports cannot carry one: they are inlined, since constant arguments fold most of them
 /// away, unless they are weak or in the section `noinline`.
-fn define_function(found: &Captures, hinted: bool, code: &mut String) -> Result<()> {
+fn define_function(found: &Captures, attributes: &str, code: &mut String) -> Result<()> {
     const MARK: &str = " section \"noinline\"";
     let (head, group, tail) = (&found[2], &found[3], &found[4]);
+    let ours = head.contains("@teamstack_");
+    let hinted = attributes.contains("inlinehint") || attributes.contains("alwaysinline");
     let (linkage, attribute) = match found.get(1).map(|linkage| linkage.as_str()) {
-        Some("internal ") if hinted || !head.contains("@teamstack_") => ("internal", ""),
-        Some("internal ") => ("internal", "noinline"),
+        Some("internal ") if ours && !hinted => ("internal", "noinline optsize"),
+        Some("internal ") if attributes.contains("noinline") => ("internal", ""),
+        Some("internal ") => ("internal", "alwaysinline"),
         Some(_) => ("weak hidden", ""),
-        None if hinted => ("hidden", ""),
+        None if attributes.contains("noinline") => ("hidden", ""),
         None if tail.contains(MARK) => ("hidden", "noinline"),
         None => ("hidden", "alwaysinline"),
     };
@@ -168,4 +170,23 @@ fn define_inline_ir(found: &Captures, code: &mut String) -> Result<()> {
         kind => writeln!(code, "%result = {last}\nret {kind} %result\n}}")?,
     }
     Ok(())
+}
+
+/// Forbids unrolling in the functions that stay calls.
+///
+/// They are slow paths, yet a kernel is given as many registers as the hungriest function it can
+/// reach, and ptxas unrolls whatever it is not told to leave alone.
+pub fn keep_helpers_rolled(ir: &str) -> String {
+    const LOOP: &str = "!1000000";
+    let mut in_helper = false;
+    let mut rolled = String::new();
+    for line in ir.lines() {
+        in_helper = (in_helper && line != "}") || line.starts_with("define internal ");
+        rolled += line;
+        if in_helper && line.starts_with("  br ") && !line.contains("!llvm.loop") {
+            rolled += &format!(", !llvm.loop {LOOP}");
+        }
+        rolled += "\n";
+    }
+    rolled + &format!("{LOOP} = distinct !{{{LOOP}, !{{!\"llvm.loop.unroll.disable\"}}}}\n")
 }

@@ -226,6 +226,17 @@ impl<'a> Module<'a> {
             .iter()
             .flat_map(|name| self.symbols[name].uses.clone())
             .collect();
+        // Constants are copied, and may point at others.
+        let constants: Vec<&str> = used
+            .iter()
+            .copied()
+            .filter(|name| {
+                self.symbols
+                    .get(name)
+                    .is_some_and(|symbol| !symbol.is_function())
+            })
+            .collect();
+        used.extend(constants.into_iter().flat_map(|name| self.reach(name)));
         used.extend(wants_client.then_some(CLIENT));
         used.retain(|name| !group.contains(name));
 

@@ -71,9 +71,10 @@ pub fn begin<T: Index>(code: ScheduleCode, lower: T, upper: T, step: T, chunk: T
             Schedule::Runtime => runtime_schedule(),
             schedule => (schedule, at_least_one(chunk, signed)),
         };
+        let on_demand = !static_loop::last_goes_to_thread_0();
         let (chunks, order) = match schedule {
-            Schedule::Dynamic => (Chunks::Equal, Order::OnDemand),
-            Schedule::Guided => (Chunks::Shrinking, Order::OnDemand),
+            Schedule::Dynamic if on_demand => (Chunks::Equal, Order::OnDemand),
+            Schedule::Guided if on_demand => (Chunks::Shrinking, Order::OnDemand),
             Schedule::Static => (Chunks::OneEach, Order::RoundRobin),
             _ => (Chunks::Equal, Order::RoundRobin),
         };
@@ -125,7 +126,7 @@ fn runtime_schedule<T: Index>() -> (Schedule, T) {
 #[inline(always)]
 pub fn next<T: Index>(bounds: Bounds<T>, signed: bool) -> bool {
     let team = Team::current();
-    let Some(member) = static_loop::sharer() else {
+    let Some(mut member) = static_loop::sharer() else {
         return false;
     };
     let plan = plan::<T>(team).get();
@@ -140,6 +141,11 @@ pub fn next<T: Index>(bounds: Bounds<T>, signed: bool) -> bool {
         // Both back ends make one atomic of a warp's.
         plan.chunk(loop_counter().fetch_add(1), member.count)
     } else {
+        if plan.order == Order::RoundRobin && static_loop::last_goes_to_thread_0() {
+            member = plan
+                .whole
+                .last_to_first(member, (plan.chunks == Chunks::Equal).then_some(plan.chunk));
+        }
         let mut progress = Progress::load(*bounds.stride);
         let number = progress.advance(member, plan.order);
         let span = plan.chunk(number, member.count);

@@ -53,9 +53,7 @@ pub fn finish() {
     if launch::is_spmd() {
         // A block that one thread never freed is the team's to use until all have finished.
         gpu::sync_block();
-        if gpu::thread_id() == 0 {
-            memory::finish();
-        }
+        memory::finish();
     } else {
         memory::finish();
         workers::dismiss();
@@ -80,7 +78,7 @@ fn give_memory_back() {
         Block::release();
         if threads_gone().fetch_add(1) + 1 == launch::live_threads() {
             Block::acquire();
-            memory::release_stacks();
+            memory::release_tables();
             state::states().release();
         }
     }

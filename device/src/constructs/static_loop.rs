@@ -2,9 +2,11 @@
 
 use crate::abi::Schedule;
 use crate::host::fail;
+use crate::launch;
 use crate::team::Team;
 use algorithms::loops::{Index, Loop, Member};
 use gpu::Shared;
+use gpu::atomic::{Atomic, Block};
 
 // Change only between team barriers.
 gpu::variables! {
@@ -13,11 +15,17 @@ gpu::variables! {
     pub shared ordered_announced: Shared<bool>;
 }
 
+gpu::variables! {
+    /// See [`distribute`]. Atomic because all threads store the same value at once.
+    shared thread_0_ends_loops: Atomic<u32, Block>;
+}
+
 /// Called by one thread, before the kernel's first barrier.
 #[inline(always)]
 pub fn start() {
     in_doacross().set(false);
     ordered_announced().set(false);
+    thread_0_ends_loops().reset(0);
 }
 
 /// Where the compiler keeps a loop's bounds, which are inclusive.
@@ -71,12 +79,39 @@ pub fn enter_ordered() {
     }
 }
 
+/// [`share`] among teams.
+///
+/// For `distribute parallel for lastprivate`, clang means a team to have one copy of the variable,
+/// yet in an SPMD kernel every thread allocates its own. Only one gets the last value, and then all
+/// write theirs back. Such early allocations happen for no other reason. So where they have, thread
+/// 0 alone is told that its team has the last iteration, and inner loops give that iteration to it.
+#[inline(always)]
+pub fn distribute<T: Index>(
+    schedule: Schedule,
+    bounds: &mut Bounds<T>,
+    step: T,
+    chunk: T,
+    signed: bool,
+) {
+    share(Some(league()), false, schedule, bounds, step, chunk, signed);
+    if launch::has_allocated_early() && !launch::has(launch::Traits::REWRITTEN) {
+        thread_0_ends_loops().store(1);
+        *bounds.has_last &= i32::from(gpu::thread_id() == 0);
+    }
+}
+
+#[inline(always)]
+pub fn last_goes_to_thread_0() -> bool {
+    thread_0_ends_loops().peek() != 0
+}
+
 /// Narrows `bounds` to `member`'s first chunk, and gives the distance to its next.
 #[inline(always)]
 pub fn share<T: Index>(
     member: Option<Member>,
+    last_to_first: bool,
     schedule: Schedule,
-    bounds: Bounds<T>,
+    bounds: &mut Bounds<T>,
     step: T,
     chunk: T,
     signed: bool,
@@ -85,18 +120,21 @@ pub fn share<T: Index>(
     let Some(whole) = Loop::new(*bounds.lower, *bounds.upper, step, signed) else {
         return;
     };
-    let chunk = at_least_one(chunk, signed);
-    let share = member.map(|member| match schedule {
-        Schedule::Static => whole.block(member),
-        Schedule::League => {
+    let chunk = (schedule != Schedule::Static).then(|| at_least_one(chunk, signed));
+    let share = member.map(|mut member| {
+        if schedule == Schedule::League {
             let Member { id, count } = league();
-            let (id, count) = (
-                id.wrapping_mul(member.count) + member.id,
-                count.wrapping_mul(member.count),
-            );
-            whole.cyclic(Member { id, count }, chunk, signed)
+            member = Member {
+                id: id.wrapping_mul(member.count) + member.id,
+                count: count.wrapping_mul(member.count),
+            };
+        } else if last_to_first {
+            member = whole.last_to_first(member, chunk);
         }
-        _ => whole.cyclic(member, chunk, signed),
+        chunk.map_or_else(
+            || whole.block(member),
+            |chunk| whole.cyclic(member, chunk, signed),
+        )
     });
     (*bounds.lower, *bounds.upper) = match share.and_then(|share| share.span) {
         Some(span) => (whole.value(span.first), whole.value(span.last)),

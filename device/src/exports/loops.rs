@@ -36,13 +36,22 @@ macro_rules! width {
                 step: $int,
                 chunk: $int,
             ) {
-                let bounds = Bounds {
+                let bounds = &mut Bounds {
                     has_last,
                     lower,
                     upper,
                     stride,
                 };
-                static_loop::share(sharer(), code.schedule(), bounds, step, chunk, $signed);
+                let (member, rotate) = (sharer(), static_loop::last_goes_to_thread_0());
+                static_loop::share(
+                    member,
+                    rotate,
+                    code.schedule(),
+                    bounds,
+                    step,
+                    chunk,
+                    $signed,
+                );
             }
 
             #[unsafe(export_name = concat!("__kmpc_distribute_static_init_", $suffix))]
@@ -57,20 +66,13 @@ macro_rules! width {
                 step: $int,
                 chunk: $int,
             ) {
-                let bounds = Bounds {
+                let bounds = &mut Bounds {
                     has_last,
                     lower,
                     upper,
                     stride,
                 };
-                static_loop::share(
-                    Some(league()),
-                    code.schedule(),
-                    bounds,
-                    step,
-                    chunk,
-                    $signed,
-                );
+                static_loop::distribute(code.schedule(), bounds, step, chunk, $signed);
             }
 
             #[unsafe(export_name = concat!("__kmpc_dispatch_init_", $suffix))]

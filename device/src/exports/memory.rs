@@ -106,3 +106,10 @@ extern "C" fn teamstack_heap_in_use() -> usize {
 extern "C" fn teamstack_heap_capacity() -> usize {
     heap::capacity()
 }
+
+/// The image's destructor when it is linked with `--report`.
+#[cfg(feature = "instrumented")]
+#[unsafe(no_mangle)]
+extern "C" fn __teamstack_print_report() {
+    memory::report::print();
+}

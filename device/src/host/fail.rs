@@ -1,5 +1,6 @@
 //! Stopping the kernel with one message, however many threads fail at once.
 
+use super::bytes;
 use core::ffi::{CStr, c_char};
 use gpu::atomic::{Atomic, Device};
 use gpu::{Lanes, Shared};
@@ -56,7 +57,8 @@ fn report(lanes: Lanes, message: *const c_char, a: usize, b: usize, c: usize, d:
         let mut text = Text(0);
         let mut values = [a, b, c, d];
         text.string(c"teamstack: ".as_ptr());
-        for byte in bytes(message) {
+        // SAFETY: the message is a C string.
+        for byte in unsafe { bytes(message) } {
             let [value, b, c, d] = values;
             match byte {
                 b'#' => text.number(value),
@@ -75,17 +77,6 @@ fn report(lanes: Lanes, message: *const c_char, a: usize, b: usize, c: usize, d:
     gpu::trap()
 }
 
-/// The bytes of a C string, or none for null.
-#[inline(always)]
-fn bytes(mut text: *const c_char) -> impl Iterator<Item = u8> {
-    core::iter::from_fn(move || {
-        // SAFETY: messages pass only C strings for `$`, and this stops at the zero.
-        let byte = unsafe { *text.cast::<u8>().as_ref()? };
-        text = text.wrapping_add(1);
-        (byte != 0).then_some(byte)
-    })
-}
-
 /// How much of `failure_text` is written.
 struct Text(usize);
 
@@ -101,7 +92,8 @@ impl Text {
 
     #[inline(always)]
     fn string(&mut self, text: *const c_char) {
-        bytes(text).for_each(|byte| self.byte(byte));
+        // SAFETY: messages pass only C strings for `$`.
+        unsafe { bytes(text) }.for_each(|byte| self.byte(byte));
     }
 
     /// Digits come from subtraction: a 64-bit division would cost every caller registers.

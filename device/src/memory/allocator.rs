@@ -146,7 +146,7 @@ impl Allocator {
         unsafe {
             let mut new = null_mut();
             if bytes != 0 {
-                let header = malloc::header(old);
+                let header = Header::of(old);
                 let allocator = if self == Self::NULL {
                     Self(header.owner)
                 } else {
@@ -187,8 +187,7 @@ pub unsafe fn free(block: *mut u8) {
     if !block.is_null() {
         // SAFETY: the caller's promise.
         unsafe {
-            let header = malloc::header(block);
-            malloc::free(block);
+            let header = malloc::free(block);
             if let Some(traits) = Allocator(header.owner).traits() {
                 traits.unreserve(header.bytes);
             }

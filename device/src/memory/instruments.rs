@@ -1,14 +1,65 @@
-use super::Size;
+//! Where `--checked` and `--report` hook in. In the plain build every hook folds to nothing.
+
+use super::{Size, checked, report};
 use crate::abi::KernelEnvironment;
+
+gpu::variables! {
+    linked_constant checking: bool;
+    linked_constant reporting: bool;
+}
+
 #[inline(always)]
-pub fn start(_kernel: &KernelEnvironment) {}
+pub fn is_checking() -> bool {
+    cfg!(feature = "instrumented") && *checking()
+}
+
 #[inline(always)]
-pub fn finish() {}
+pub fn is_reporting() -> bool {
+    cfg!(feature = "instrumented") && *reporting()
+}
+
+#[inline(always)]
+pub fn start(kernel: &KernelEnvironment) {
+    if is_checking() {
+        checked::start();
+    }
+    if is_reporting() {
+        report::start(kernel);
+    }
+}
+
+#[inline(always)]
+pub fn finish() {
+    if is_checking() {
+        checked::finish();
+    }
+}
+
 #[inline(always)]
 pub fn allocate(size: Size, push: impl Fn(Size) -> *mut u8) -> *mut u8 {
-    push(size)
+    let push = |size| {
+        let block = push(size);
+        if is_reporting() {
+            report::allocated(block, size);
+        }
+        block
+    };
+    if !is_checking() {
+        return push(size);
+    }
+    // SAFETY: the block is new, and has the size asked for.
+    unsafe { checked::wrap(push(checked::outer_size(size)), size) }
 }
+
+/// # Safety
+/// As for `memory::free`, unless checking.
 #[inline(always)]
-pub fn free(block: *mut u8, size: Size, pop: impl Fn(*mut u8, Size)) {
-    pop(block, size)
+pub unsafe fn free(mut block: *mut u8, mut size: Size, pop: impl Fn(*mut u8, Size)) {
+    if is_checking() {
+        (block, size) = (checked::unwrap(block, size), checked::outer_size(size));
+    }
+    if is_reporting() {
+        report::freed(block, size);
+    }
+    pop(block, size);
 }

@@ -13,7 +13,7 @@
 use super::Size;
 use super::once::{once, zero_together};
 use crate::launch;
-use algorithms::layout::Layout;
+use algorithms::layout::{Layout, Team};
 use algorithms::stack::Stack;
 use core::ptr::null_mut;
 use gpu::Shared;
@@ -38,8 +38,8 @@ gpu::variables! {
     /// A multiple of 16, from 16 to 65,520.
     pub linked_constant stack_bytes: u32;
     shared stack_gate: Atomic<u64, Block>;
-    /// Written while the gate opens.
-    shared stack_leader: Shared<u32>;
+    /// The leader and its wish. Written while the gate opens.
+    shared stack_leader: Shared<(u16, u16)>;
     /// Tells this loading of the image from earlier ones, whose launch ids it repeats.
     global image_nonce: Atomic<u64, Device>;
 }
@@ -66,7 +66,7 @@ pub fn arm() {
 
 #[inline(always)]
 pub fn disarm() {
-    stack_gate().reset(0);
+    stack_gate().store(0);
 }
 
 /// True in a regular kernel, once any of the team's threads has allocated.
@@ -108,7 +108,7 @@ pub fn try_pop(block: *mut u8, size: Size) -> bool {
 
 /// Makes sure that the team's cursors are no longer garbage.
 #[inline(always)]
-pub fn open() -> Kernel {
+pub fn open(first: Size) -> Kernel {
     let (kernel, opening, open) = match stack_gate().load_acquire() {
         OPEN => return Kernel::Regular,
         ARMED | OPENING => (Kernel::Regular, OPENING, OPEN),
@@ -124,12 +124,18 @@ pub fn open() -> Kernel {
         |gate| gate == open,
         |lanes| {
             if lanes.is_leader() {
-                stack_leader().set(match kernel {
+                let leader = match kernel {
                     Kernel::Regular if launch::is_spmd() => 0,
                     Kernel::Regular => launch::main_thread(),
                     // Where a bare kernel has a main thread, it allocates first.
                     _ => gpu::thread_id(),
-                });
+                };
+                // A leader that allocates by itself is probably doing so for the team.
+                let alone = lanes.count() == 1 && leader == gpu::thread_id();
+                let wish = u16::try_from(first.bytes().saturating_add(first.align()))
+                    .ok()
+                    .filter(|_| alone);
+                stack_leader().set((leader as u16, wish.unwrap_or(0)));
             }
             // SAFETY: no thread passes the gate until this is done.
             unsafe { zero_together(lanes, at(0), (4 * threads(kernel)).min(*stack_bytes())) };
@@ -147,13 +153,22 @@ pub fn push(kernel: Kernel, size: Size) -> Option<*mut u8> {
     }
     let threads = threads(kernel);
     if cursor().get() == 0 {
-        let leader = stack_leader().get();
-        let is_main = match kernel {
+        let (leader, wish) = stack_leader().get();
+        let (leader, wish) = (leader.into(), wish.into());
+        let leader_is_main = match kernel {
             Kernel::Regular => !launch::is_spmd(),
             _ => leader != 0 && leader == launch::main_thread(),
         };
-        let (floor, end) =
-            Layout::new(*stack_bytes(), threads, leader, is_main)?.part(gpu::thread_id());
+        let (floor, end) = Layout::new(
+            *stack_bytes(),
+            Team {
+                threads,
+                leader,
+                leader_is_main,
+                wish,
+            },
+        )?
+        .part(gpu::thread_id());
         cursor().set((end - floor) << 16 | end);
         holes(threads).set(0);
     }
@@ -212,6 +227,11 @@ fn with_stack<T>(threads: u32, work: impl FnOnce(&mut Stack) -> (T, bool)) -> T 
     cursor().set((top - floor) << 16 | top | untidy);
     holes(threads).set(first_hole as u16);
     result
+}
+
+#[inline(always)]
+pub fn contains(address: *const u8) -> bool {
+    address.addr().wrapping_sub(at(0).addr()) < *stack_bytes() as usize
 }
 
 #[inline(always)]

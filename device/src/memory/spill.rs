@@ -57,11 +57,3 @@ pub unsafe fn abandon() {
         unsafe { own(stacks).abandon(&Heap) };
     }
 }
-
-/// # Safety
-/// Called by one thread, after every thread's [`abandon`].
-#[inline(always)]
-pub unsafe fn release_stacks() {
-    // SAFETY: the caller's promise.
-    unsafe { stacks().release() };
-}

@@ -1,0 +1,194 @@
+//! `--report`: what globalization cost each kernel, printed when the image is unloaded.
+//!
+//! Bare kernels have no entry, and are left out.
+
+use super::table::Table;
+use super::{Size, shared};
+use crate::abi::KernelEnvironment;
+use crate::{host, launch};
+use algorithms::layout::{Demand, Team};
+use algorithms::spill::KEPT_ROOM;
+use core::ffi::CStr;
+use gpu::Shared;
+use gpu::atomic::{Atomic, Block, Device};
+
+const KERNELS: usize = 1024;
+const TIERS: [&CStr; 3] = [c"shared stack", c"spill region", c"heap"];
+
+/// One kernel's totals and maxima over all its launches.
+struct Entry {
+    /// The address of its environment, or 0 while the entry is free.
+    kernel: Atomic<u64, Device>,
+    allocations: [Atomic<u64, Device>; 3],
+    team_peak: [Atomic<u64, Device>; 3],
+    /// The deepest stack of a leader, and of any other thread.
+    depth: [Atomic<u64, Device>; 2],
+    align: Atomic<u32, Device>,
+    threads: Atomic<u32, Device>,
+    has_main: Atomic<u32, Device>,
+}
+
+/// A thread's stack as it would be if everything fitted.
+pub struct Depth {
+    bytes: usize,
+    blocks: usize,
+}
+
+gpu::variables! {
+    /// The last entry takes all kernels that find no other.
+    global report_entries: [Entry; KERNELS];
+    global report_name: Shared<[u8; 256]>;
+    shared report_entry: Shared<&'static Entry>;
+    shared report_live: [Atomic<u64, Block>; 3];
+    pub shared depths: Table<Depth> = "__teamstack_report_depths";
+}
+
+#[inline(never)]
+pub fn start(kernel: &KernelEnvironment) {
+    let key = core::ptr::from_ref(kernel) as u64;
+    let [entries @ .., last] = report_entries();
+    let entry = entries
+        .iter()
+        .find(|entry| [0, key].contains(&entry.kernel.compare_and_swap(0, key)));
+    report_entry().set(entry.unwrap_or(last));
+    report_live().iter().for_each(|live| live.reset(0));
+    depths().forget();
+}
+
+/// An index into [`TIERS`].
+#[inline(always)]
+fn tier(block: *mut u8, size: Size) -> usize {
+    if gpu::is_shared(block) {
+        0
+    } else {
+        1 + usize::from(size.bytes() > KEPT_ROOM)
+    }
+}
+
+#[inline(always)]
+fn own_depth() -> &'static mut Depth {
+    // SAFETY: each thread has a record, which no other thread touches.
+    unsafe { &mut *depths().get_or_claim().add(gpu::thread_id() as usize) }
+}
+
+#[inline(never)]
+pub fn allocated(block: *mut u8, size: Size) {
+    if !shared::is_open() {
+        return;
+    }
+    let (entry, tier, bytes) = (report_entry().get(), tier(block, size), size.bytes() as u64);
+    entry.allocations[tier].fetch_add(1);
+    entry.team_peak[tier].fetch_max(report_live()[tier].fetch_add(bytes) + bytes);
+
+    let depth = own_depth();
+    depth.bytes = (depth.bytes + size.bytes() + size.align() - 1) & !(size.align() - 1);
+    depth.blocks += 1;
+    let leader = if launch::is_spmd() {
+        0
+    } else {
+        launch::main_thread()
+    };
+    entry.depth[usize::from(gpu::thread_id() != leader)].fetch_max(depth.bytes as u64);
+    entry.align.fetch_max(size.align() as u32);
+    entry.threads.fetch_max(launch::live_threads());
+    entry.has_main.store((!launch::is_spmd()).into());
+}
+
+#[inline(never)]
+pub fn freed(block: *mut u8, size: Size) {
+    if shared::is_open() {
+        report_live()[tier(block, size)].fetch_add((size.bytes() as u64).wrapping_neg());
+        let depth = own_depth();
+        depth.blocks -= 1;
+        depth.bytes = if depth.blocks == 0 {
+            0
+        } else {
+            depth.bytes - size.bytes()
+        };
+    }
+}
+
+/// Called by one thread, when no kernel runs.
+#[cfg_attr(not(feature = "instrumented"), expect(dead_code))]
+#[inline(never)]
+pub fn print() {
+    let allocates = |entry: &&Entry| entry.allocations.iter().any(|count| count.load() != 0);
+    line(
+        c"teamstack: globalization report, with --shared-stack %llu\n",
+        [(*shared::stack_bytes()).into()],
+    );
+    if !report_entries().iter().any(|entry| allocates(&entry)) {
+        line(c"  no kernel globalized anything\n", []);
+    }
+    for entry in report_entries().iter().filter(allocates) {
+        line(c"  kernel at %s\n", [name(entry) as u64]);
+        for ((name, allocations), peak) in
+            TIERS.iter().zip(&entry.allocations).zip(&entry.team_peak)
+        {
+            let values = [name.as_ptr() as u64, allocations.load(), peak.load()];
+            line(
+                c"    %-12s %12llu allocations, peak %llu bytes in a team\n",
+                values,
+            );
+        }
+        let demand = Demand {
+            leader: entry.depth[0].load(),
+            others: entry.depth[1].load(),
+            align: entry.align.load(),
+        };
+        let team = Team {
+            threads: entry.threads.load(),
+            leader: 0,
+            leader_is_main: entry.has_main.load() != 0,
+            wish: 0,
+        };
+        match demand.least_stack(team, if gpu::LOCK_STEP { 63 << 10 } else { 47 << 10 }) {
+            _ if entry.allocations[1].load() + entry.allocations[2].load() == 0 => {
+                line(c"    nothing spilled\n", [])
+            }
+            Some(bytes) => line(
+                c"    --shared-stack %llu would avoid spilling\n",
+                [bytes.into()],
+            ),
+            None => line(
+                c"    no --shared-stack can avoid spilling: one of %llu threads holds %llu bytes\n",
+                [team.threads.into(), demand.leader.max(demand.others)],
+            ),
+        }
+    }
+}
+
+#[inline(always)]
+fn line<const N: usize>(format: &CStr, values: [u64; N]) {
+    // SAFETY: every conversion in the formats above takes one 64-bit value.
+    unsafe { host::print(format.as_ptr(), values.as_ptr().cast()) };
+}
+
+/// Turns a kernel's `;file;function;line;column;;` into `file:line`.
+#[inline(always)]
+fn name(entry: &Entry) -> *const u8 {
+    // SAFETY: a key is the address of an environment, whose source is a C string, and the buffer
+    // is this thread's alone.
+    unsafe {
+        let kernel = (entry.kernel.load() as *const KernelEnvironment).as_ref();
+        let Some(ident) = kernel.and_then(|kernel| kernel.ident.as_ref()) else {
+            return c"other places".as_ptr().cast();
+        };
+        let mut field = 0;
+        let kept = host::bytes(ident.source).filter_map(|byte| {
+            field += u32::from(byte == b';');
+            match (field, byte) {
+                (3, b';') => Some(b':'),
+                (1 | 3, _) if byte != b';' => Some(byte),
+                _ => None,
+            }
+        });
+        let buffer = &mut *report_name().as_ptr();
+        buffer.fill(0);
+        buffer[..255]
+            .iter_mut()
+            .zip(kept)
+            .for_each(|(place, byte)| *place = byte);
+        buffer.as_ptr()
+    }
+}
