@@ -33,6 +33,9 @@ pub struct Config {
     /// How long threads that spin with no end in sight wait for the host to write to memory or
     /// to start another launch, before that is called a deadlock.
     pub patience: Duration,
+    /// The warp instructions for which all threads may poll unchanging memory, where their loops
+    /// count or read a clock and so cannot be proved endless.
+    pub spin_limit: u64,
     /// Ticks a second of `globaltimer` and `s_memrealtime`.
     pub clock_hz: u64,
 }
@@ -52,6 +55,7 @@ impl Config {
             resident_threads: 4096,
             max_resident_threads: 132 * 2048,
             patience: Duration::from_secs(2),
+            spin_limit: 1 << 28,
             clock_hz: 1_000_000_000,
         }
     }

@@ -49,7 +49,11 @@ pub fn select(mask: Mask, mut test: impl FnMut(usize) -> bool) -> Mask {
 pub fn groups(row: &Row, mut mask: Mask) -> impl Iterator<Item = (u64, Mask)> {
     std::iter::from_fn(move || {
         let value = row[lanes(mask).next()?].get();
-        let same = select(mask, |lane| row[lane].get() == value);
+        let same = if is_uniform(row, mask) {
+            mask
+        } else {
+            select(mask, |lane| row[lane].get() == value)
+        };
         mask &= !same;
         Some((value, same))
     })
@@ -58,15 +62,43 @@ pub fn groups(row: &Row, mut mask: Mask) -> impl Iterator<Item = (u64, Mask)> {
 /// The lanes of `mask` whose one-bit value is set.
 #[inline(always)]
 pub fn ballot(row: &Row, mask: Mask) -> Mask {
-    if mask & mask.wrapping_sub(1) == 0 {
-        return select(mask, |lane| row[lane].get() & 1 != 0);
+    if !is_full(row, mask) {
+        return select(mask, |lane| row[lane].get() != 0);
     }
-    let mut all = 0;
-    for (index, chunk) in row.as_chunks::<CHUNK>().0.iter().enumerate() {
-        let bits = (0..CHUNK).fold(0, |bits, lane| bits | (chunk[lane].get() & 1) << lane);
-        all |= bits << (index * CHUNK);
+    if is_uniform(row, mask) {
+        return if row[0].get() == 0 { 0 } else { mask };
     }
-    all & mask
+    row.iter()
+        .rev()
+        .fold(0, |bits, cell| bits << 1 | cell.get())
+}
+
+#[inline(always)]
+fn is_full(row: &Row, mask: Mask) -> bool {
+    mask == low_bits(row.len() as u32)
+}
+
+/// Whether the lanes of `mask`, which has some, all hold one value.
+#[inline(always)]
+pub fn is_uniform(row: &Row, mask: Mask) -> bool {
+    let value = row[first(mask)].get();
+    if !is_full(row, mask) {
+        return lanes(mask).all(|lane| row[lane].get() == value);
+    }
+    let differences = |chunk: &Chunk| chunk.iter().fold(0, |bits, cell| bits | cell.get() ^ value);
+    row.as_chunks()
+        .0
+        .iter()
+        .all(|chunk| differences(chunk) == 0)
+}
+
+#[inline]
+pub fn splat(row: &Row, mask: Mask, value: u64) {
+    if is_full(row, mask) {
+        row.iter().for_each(|cell| cell.set(value));
+    } else {
+        fill(row, mask, |_| value);
+    }
 }
 
 #[inline(always)]
@@ -78,10 +110,18 @@ pub fn fill(row: &Row, mask: Mask, mut value: impl FnMut(usize) -> u64) {
 
 #[inline]
 pub fn copy(dst: &Row, src: &Row, mask: Mask) {
-    if mask == low_bits(dst.len() as u32) {
-        dst.iter()
-            .zip(src)
-            .for_each(|(dst, src)| dst.set(src.get()));
+    if is_full(dst, mask) {
+        for (dst, src) in dst
+            .as_chunks::<CHUNK>()
+            .0
+            .iter()
+            .zip(src.as_chunks::<CHUNK>().0)
+        {
+            let values: [u64; CHUNK] = array::from_fn(|lane| src[lane].get());
+            dst.iter()
+                .zip(values)
+                .for_each(|(dst, value)| dst.set(value));
+        }
     } else {
         fill(dst, mask, |lane| src[lane].get());
     }

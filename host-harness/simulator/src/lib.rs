@@ -1,4 +1,35 @@
 //! An interpreter of fully linked NVPTX and AMDGCN LLVM IR, a warp at a time.
+//!
+//! It checks logic and counts work. It does not model time, the back ends or weak memory, and it
+//! knows nothing of any device runtime. `docs/simulator.md` says what it checks.
+//!
+//! ```
+//! use teamstack_simulator::{Config, Device, Launch};
+//!
+//! let mut device = Device::new(Config::nvidia());
+//! let module = device.load(br#"
+//!     target triple = "nvptx64-nvidia-cuda"
+//!     define ptx_kernel void @count(ptr %total) {
+//!       atomicrmw add ptr %total, i32 1 monotonic
+//!       ret void
+//!     }"#)?;
+//! let total = device.alloc(4)?;
+//! device.write(total, &[0; 4])?;
+//! let kernel = device.kernel(module, "count").unwrap();
+//! device.run(Launch::new(&kernel, 2, 100, total.to_le_bytes().into()))?.result?;
+//! let mut bytes = [0; 4];
+//! device.read(total, &mut bytes)?;
+//! assert_eq!(u32::from_le_bytes(bytes), 200);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | Layer | Modules |
+//! |---|---|
+//! | Launches in flight, and when they are stuck | `device`, `grid`, `watchdog` |
+//! | A team's warps and barriers | `team` |
+//! | One warp's turn | `exec`, watched by `races` |
+//! | From IR to the compact form, `code` | `module`, `constants`, `lower`, over `llvm` |
+//! | Addresses, lanes and floats | `memory`, `lanes`, `real` |
 
 mod arguments;
 mod code;

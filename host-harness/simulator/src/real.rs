@@ -233,12 +233,13 @@ impl Mode {
     pub fn encode_int(self, value: u128, signed: bool) -> u64 {
         let unused = 128 - self.int_bits;
         let extended = ((value << unused) as i128) >> unused;
-        if self.int_bits <= 53 {
-            return self.encode(if signed {
-                extended as i64 as f64
-            } else {
-                value as u64 as f64
-            });
+        if self.int_bits <= 64 && self.is_nearest() {
+            match (self.format, signed) {
+                (Format::Single, true) => return (extended as i64 as f32).to_bits().into(),
+                (Format::Single, false) => return (value as u64 as f32).to_bits().into(),
+                (Format::Double, false) => return (value as u64 as f64).to_bits(),
+                _ => {}
+            }
         }
         with_soft!(self.format, F => {
             let real = if signed {

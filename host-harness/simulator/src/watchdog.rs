@@ -16,9 +16,7 @@ const WATCH_AFTER: u64 = 1 << 18;
 const SAMPLE_EVERY: u64 = 8;
 /// Rounds in which all threads seem to wait, before more teams are let in.
 const WIDEN_AFTER: u64 = 64;
-/// Instructions in which all threads seem to wait, before that is taken as proof.
-const GIVE_UP_AFTER: u64 = 1 << 29;
-/// How many times longer they get if they read a clock.
+/// How many times the spin limit threads get if they read a clock.
 const TIMEOUT_FACTOR: u64 = 16;
 
 /// Finds a repeat in a sequence, by Brent's method.
@@ -101,7 +99,7 @@ impl Watchdog {
                 return Verdict::Running;
             }
         }
-        let limit = GIVE_UP_AFTER * if self.read_clock { TIMEOUT_FACTOR } else { 1 };
+        let limit = machine.config.spin_limit * if self.read_clock { TIMEOUT_FACTOR } else { 1 };
         if self.stalled_instructions > limit {
             Verdict::Deadlock("every thread has long been polling memory that nothing changes")
         } else if !proven {

@@ -6,7 +6,7 @@ use super::rows::Rows;
 use super::{Executor, Run, Stop};
 use crate::FaultKind;
 use crate::code::{Access, Op, Scope};
-use crate::lanes::{Mask, Row, lanes, mix};
+use crate::lanes::{Mask, Row, first, lanes, mix};
 use crate::memory::{self, Region, WINDOW, Window};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -145,25 +145,40 @@ impl Executor<'_> {
         mut visit: impl FnMut(usize, *mut [u8; N]) -> bool,
     ) -> Run<Mask> {
         let (size, align) = (N as u64, u64::from(access.align));
-        let (mut window, mut chosen) = (Window::EMPTY, 0);
-        for lane in lanes(self.path.mask) {
-            let address = addresses[lane].get().wrapping_add(access.offset.into());
-            let aligned = address & (align - 1) == 0;
-            if !(window.holds(address, size) && aligned) {
-                let own = self.warp.stacks.window(lane);
-                if own.holds(address, size) && aligned {
-                    visit(lane, own.pointer(address).cast());
+        let address = |lane: usize| addresses[lane].get().wrapping_add(access.offset.into());
+        let (mut rest, mut chosen) = (self.path.mask, 0);
+        // Each pass takes as many lanes as it can in a tight loop, and at least one.
+        while rest != 0 {
+            let lane = first(rest);
+            if memory::is_private(address(lane)) {
+                let stacks = self.warp.stacks.view();
+                let before = rest;
+                while let Some(lane) = lanes(rest).next()
+                    && address(lane) & (align - 1) == 0
+                    && let Some(pointer) = stacks.find(lane, address(lane), size)
+                {
+                    visit(lane, pointer.cast());
+                    rest &= rest - 1;
+                }
+                if rest != before {
                     continue;
                 }
-                window = self.locate(Request {
-                    lane,
-                    address,
-                    size,
-                    align,
-                    intent,
-                })?;
             }
-            chosen |= Mask::from(visit(lane, window.pointer(address).cast())) << lane;
+            let window = self.locate(Request {
+                lane,
+                address: address(lane),
+                size,
+                align,
+                intent,
+            })?;
+            let last = window.len - size;
+            while let Some(lane) = lanes(rest).next()
+                && address(lane) & (align - 1) == 0
+                && address(lane).wrapping_sub(window.start) <= last
+            {
+                chosen |= Mask::from(visit(lane, window.pointer(address(lane)).cast())) << lane;
+                rest &= rest - 1;
+            }
         }
         Ok(chosen)
     }
@@ -263,9 +278,11 @@ impl Executor<'_> {
             self.path.pc.into(),
         );
         let found = |lane: usize| addresses[lane].get().rotate_left(17) ^ values[lane].get();
-        let hash = lanes(self.path.mask)
-            .map(found)
-            .fold(mix(place, self.path.mask), mix);
+        let sum = |sum: u64, lane| sum.rotate_left(1).wrapping_add(found(lane));
+        let hash = mix(
+            mix(place, self.path.mask),
+            lanes(self.path.mask).fold(0, sum),
+        );
         self.warp.polls.repeats(hash)
     }
 

@@ -8,8 +8,8 @@ use super::rows::Rows;
 use super::{Event, Executor, Run};
 use crate::FaultKind;
 use crate::code::{Atomic, Op, Order, Update};
-use crate::lanes::lanes;
-use crate::memory::Region;
+use crate::lanes::{self, Row, lanes};
+use crate::memory::{self, Region, Window};
 
 /// Replaces a word by `f` of it, without writing if that is the same. Returns the old word.
 ///
@@ -51,12 +51,17 @@ impl Executor<'_> {
             Update::Load => Intent::AtomicRead,
             _ => Intent::AtomicWrite,
         };
+        if matches!(atomic.update, Update::Load)
+            && !self.plan.observed
+            && lanes::is_uniform(addresses, self.path.mask)
+            && !memory::is_private(addresses[lanes::first(self.path.mask)].get())
+        {
+            return self.uniform_load(atomic.size, addresses, dst);
+        }
         // Hardware promises no order among the lanes, so a seed chooses where to start.
-        let later = self
-            .machine
-            .chance()
-            .map_or(0, |rng| (1 << rng.u32(..64)) - 1);
-        let mut changed = false;
+        let chance = self.machine.chance().filter(|_| intent.writes());
+        let later = chance.map_or(0, |rng| (1 << rng.u32(..64)) - 1);
+        let (mut window, mut changed) = (Window::EMPTY, false);
         for lane in lanes(self.path.mask & !later).chain(lanes(self.path.mask & later)) {
             let request = Request {
                 lane,
@@ -65,7 +70,13 @@ impl Executor<'_> {
                 align: size,
                 intent,
             };
-            let window = self.locate(request)?;
+            let is_private = window.region == Region::Private;
+            if is_private
+                || !window.holds(request.address, size)
+                || request.address & (size - 1) != 0
+            {
+                window = self.locate(request)?;
+            }
             let counts = &mut self.results.counts;
             match window.region {
                 Region::Private if modifies => {
@@ -107,6 +118,29 @@ impl Executor<'_> {
             self.warp.paths.release_held();
         }
         Ok(wakes.then_some(Event::Paused))
+    }
+
+    /// A shortcut for the commonest atomic: all lanes read one word.
+    fn uniform_load(
+        &mut self,
+        size: u8,
+        addresses: &Row,
+        dst: &Row,
+    ) -> Run<Option<Event<'static>>> {
+        let (lane, bytes) = (lanes::first(self.path.mask), size.into());
+        let address = addresses[lane].get();
+
+        let window = self.locate(Request {
+            lane,
+            address,
+            size: bytes,
+            align: bytes,
+            intent: Intent::AtomicRead,
+        })?;
+        // SAFETY: `locate` checked the size and alignment, and nothing is written.
+        let value = unsafe { update(window.pointer(address), size, |old| old) };
+        lanes::splat(dst, self.path.mask, value);
+        Ok(self.poll(addresses, dst).then_some(Event::Spinning))
     }
 
     pub(super) fn fence(&mut self, order: Order) {

@@ -98,7 +98,7 @@ impl Executor<'_> {
         let named = |lane: usize| operand(lane, 1) as usize % width;
         let same_as = |lane: usize| select(mask, |other| value(other) == value(lane));
         let votes = || select(mask, |lane| value(lane) != 0);
-        let each = |f: &dyn Fn(usize) -> u64| lanes(mask).for_each(|lane| result(lane, f(lane)));
+
         let for_all = |value: u64| lanes(mask).for_each(|lane| result(lane, value));
         match kind {
             Collective::Sync => self.order_lanes(mask),
@@ -130,15 +130,18 @@ impl Executor<'_> {
             Collective::FirstLane => for_all(value(first(mask))),
             // The lane number is a scalar operand: the first lane's counts.
             Collective::ReadLane => for_all(value(named(first(mask)))),
-            Collective::Gather => each(&|lane| value(named(lane))),
+            Collective::Gather => lanes(mask).for_each(|lane| result(lane, value(named(lane)))),
             Collective::Scatter => {
                 for_all(0);
                 let senders = lanes(mask).filter(|&lane| mask >> named(lane) & 1 != 0);
                 senders.for_each(|lane| result(named(lane), value(lane)));
             }
-            _ => each(&|lane| {
+            _ => lanes(mask).for_each(|lane| {
                 let source = shuffle_source(kind, lane, operand(lane, 1), operand(lane, 2));
-                wrap(value(source.unwrap_or(lane)), 32) | u64::from(source.is_some()) << 32
+                result(
+                    lane,
+                    wrap(value(source.unwrap_or(lane)), 32) | u64::from(source.is_some()) << 32,
+                );
             }),
         }
     }

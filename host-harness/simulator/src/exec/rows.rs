@@ -47,14 +47,12 @@ impl<'a> Rows<'a> {
     #[inline(always)]
     pub fn chunked(&self, f: ChunkFn, imm: u64, op: &Op, mask: Mask) {
         let [a, b, c] = op.src;
-        let half = |lane: usize| {
-            if (mask >> lane) as u32 != 0 {
-                let at = |reg| self.chunk(reg, lane);
-                f(at(op.dst), at(a), at(b), at(c), imm, (mask >> lane) as u32);
-            }
-        };
-        half(0);
-        half(CHUNK);
+        let (mut lane, mut rest) = (0, mask);
+        while rest != 0 {
+            let at = |reg| self.chunk(reg, lane);
+            f(at(op.dst), at(a), at(b), at(c), imm, rest as u32);
+            (lane, rest) = (lane + CHUNK, rest >> CHUNK);
+        }
     }
 
     #[inline]

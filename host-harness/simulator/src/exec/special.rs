@@ -3,7 +3,7 @@
 use super::Executor;
 use crate::code::Special;
 use crate::grid::unflatten;
-use crate::lanes::{Row, fill};
+use crate::lanes::{Row, fill, splat};
 use crate::machine::NANOSECONDS_PER_INSTRUCTION;
 
 impl Executor<'_> {
@@ -48,6 +48,6 @@ impl Executor<'_> {
             Special::DispatchPacket => self.plan.arguments.packet,
             Special::SharedTableRow => self.plan.shared_table_row,
         };
-        fill(dst, mask, |_| value);
+        splat(dst, mask, value);
     }
 }

@@ -144,8 +144,7 @@ fn special(name: &str, args: &[Value]) -> Option<Special> {
         "s.memtime" => Special::Nanoseconds,
         "s.memrealtime" => Special::Ticks,
         "s.sendmsg.rtn" if args[0].as_int() == Some(GET_REALTIME) => Special::Ticks,
-        // The hardware's ids, which programs read to tell waves apart.
-        "s.getreg" => Special::Processor,
+
         _ => return None,
     })
 }

@@ -152,14 +152,28 @@ impl Lowerer<'_> {
 
     /// From one float format to another.
     pub(super) fn convert(&mut self, mut reg: Reg, from: Mode, to: Mode) -> Reg {
-        if from.format != Format::Double {
+        let is_plain_single =
+            |mode: Mode| mode.format == Format::Single && mode.is_nearest() && !mode.flush;
+        if is_plain_single(from) {
+            reg = self.chunked(
+                chunked!(|a, _, _, _| f64::from(single(a)).to_bits()),
+                0,
+                &[reg],
+            );
+        } else if from.format != Format::Double {
             reg = self.each(
                 |a, _, _, mode| Mode::unpack(mode).decode(a).to_bits(),
                 from.pack(),
                 &[reg],
             );
         }
-        if to.format != Format::Double {
+        if is_plain_single(to) {
+            reg = self.chunked(
+                chunked!(|a, _, _, _| (f64::from_bits(a) as f32).to_bits().into()),
+                0,
+                &[reg],
+            );
+        } else if to.format != Format::Double {
             let narrow: ScalarFn = |a, _, _, mode| Mode::unpack(mode).encode(f64::from_bits(a));
             reg = self.each(narrow, to.pack(), &[reg]);
         }
@@ -167,6 +181,12 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn real_to_int(&mut self, reg: Reg, mode: Mode, is_signed: bool) -> Lowered {
+        if mode.round == Round::TowardZero
+            && (mode.format, mode.int_bits, is_signed) == (Format::Double, 32, true)
+        {
+            let f = chunked!(|a, _, _, _| u64::from(f64::from_bits(a) as i32 as u32));
+            return Ok(vec![self.chunked(f, 0, &[reg])]);
+        }
         let f: WideFn = if is_signed {
             |a, _, mode| Mode::unpack(mode).to_int(a as u64, true)
         } else {
@@ -176,6 +196,17 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn int_to_real(&mut self, regs: &[Reg], mode: Mode, is_signed: bool) -> Lowered {
+        if mode.int_bits <= 32
+            || (mode.int_bits == 64
+                && is_signed
+                && mode.format == Format::Double
+                && mode.is_nearest())
+        {
+            // As a double it is exact, or rounded as asked.
+            let f = chunked!(|a, _, _, bits| (signed(a, bits) as f64).to_bits());
+            let double = self.chunked(f, if is_signed { mode.int_bits.into() } else { 64 }, regs);
+            return Ok(vec![self.convert(double, Format::Double.into(), mode)]);
+        }
         let f: WideFn = if is_signed {
             |a, _, mode| Mode::unpack(mode).encode_int(a, true).into()
         } else {

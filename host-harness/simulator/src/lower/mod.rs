@@ -4,6 +4,7 @@
 
 mod aggregate;
 mod amdgpu;
+mod atomic;
 mod control;
 mod float;
 mod integer;
@@ -13,6 +14,7 @@ mod nvptx;
 mod order;
 mod ptx;
 mod registers;
+mod stack;
 mod wide;
 
 use std::cell::Cell;

@@ -18,6 +18,28 @@ pub struct Stacks {
     lanes: usize,
 }
 
+/// What a loop over lanes needs of the stacks, in a form that stays in the host's registers.
+pub struct View<'a> {
+    /// Where lane 0's first byte is, on the host and as a generic address.
+    bytes: *mut u8,
+    start: u64,
+    stride: usize,
+    tops: &'a [u64; 64],
+}
+
+impl View<'_> {
+    /// The bytes at `address`, if they are in the part of the lane's stack that is in use.
+    #[inline(always)]
+    pub fn find(&self, lane: usize, address: u64, size: u64) -> Option<*mut u8> {
+        let offset = address.wrapping_sub(self.start + lane as u64 * WINDOW);
+        let inside = offset < WINDOW && offset + size + BOTTOM <= self.tops[lane % 64];
+        inside.then(|| {
+            self.bytes
+                .wrapping_add(lane * self.stride + offset as usize)
+        })
+    }
+}
+
 impl Stacks {
     /// The most that a thread can have on NVIDIA.
     pub const LIMIT: u64 = 512 << 10;
@@ -50,6 +72,17 @@ impl Stacks {
                 .as_mut_ptr()
                 .wrapping_add(lane * self.stride + BOTTOM as usize),
             region: Region::Private,
+        }
+    }
+
+    #[inline(always)]
+    pub fn view(&mut self) -> View<'_> {
+        let bytes = self.bytes.as_mut_ptr().wrapping_add(BOTTOM as usize);
+        View {
+            bytes,
+            stride: self.stride,
+            start: self.base + BOTTOM,
+            tops: &self.tops,
         }
     }
 

@@ -60,6 +60,7 @@ pub struct Detector {
     launches: FxHashMap<LaunchId, LaunchSpan>,
     sites: Vec<Site>,
     site_numbers: FxHashMap<Site, u32>,
+    last_site: u32,
 }
 
 impl Detector {
@@ -105,16 +106,18 @@ impl Detector {
         warp_size: usize,
         event: &Event,
     ) -> Result<(), Rival<'_>> {
-        let site = *self.site_numbers.entry(event.site).or_insert_with(|| {
-            self.sites.push(event.site);
-            self.sites.len() as u32 - 1
-        });
+        if self.sites.get(self.last_site as usize) != Some(&event.site) {
+            self.last_site = *self.site_numbers.entry(event.site).or_insert_with(|| {
+                self.sites.push(event.site);
+                self.sites.len() as u32 - 1
+            });
+        }
         let own = Record {
             team: team.serial,
             group: (event.thread / GROUP) as u8,
             lanes: 1 << (event.thread % GROUP),
             time: team.now,
-            site,
+            site: self.last_site,
             bytes: 0,
             intent: event.intent,
             scope: event.scope,

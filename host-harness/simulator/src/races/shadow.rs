@@ -90,12 +90,11 @@ impl Shadow {
         }
 
         for old in records.iter_mut().filter(|old| overlaps(old)) {
-            let races = (new.intent.writes() || old.intent.writes()) && conflict(old);
-            if races || new.stands_for(old) {
+            if (new.intent.writes() || old.intent.writes()) && conflict(old) {
                 match unordered(old) {
                     0 if new.stands_for(old) => *old = Record::EMPTY,
-                    lanes @ 1.. if races => return Err(Record { lanes, ..*old }),
-                    _ => {}
+                    0 => {}
+                    lanes => return Err(Record { lanes, ..*old }),
                 }
             }
         }
@@ -109,8 +108,18 @@ impl Shadow {
             same.lanes |= new.lanes;
             return Ok(());
         }
+        // A group's own earlier accesses go first, so that one busy warp cannot push out the rest.
+        let is_own =
+            |old: &Record| (old.team, old.group) == (new.team, new.group) && new.stands_for(old);
+        let worth = |old: &Record| {
+            (
+                old.lanes != 0,
+                !is_own(old),
+                old.intent.writes(),
+                !old.intent.is_atomic(),
+            )
+        };
         self.evictions += 1;
-        let worth = |old: &Record| (old.lanes != 0, old.intent.writes(), !old.intent.is_atomic());
         let slots = (0..RECORDS).map(|slot| (slot + self.evictions) % RECORDS);
         let slot = slots.min_by_key(|&slot| worth(&records[slot])).unwrap_or(0);
         records[slot] = new;

@@ -225,8 +225,8 @@ fn waiting_for_what_never_comes_is_a_deadlock() {
             done:"
         )
     };
-    stops_all(100, &spin(""), Deadlock, "none will change memory");
-    stops_all(100, &spin("BARRIER"), Deadlock, "none will change memory");
+    stops_all(70, &spin(""), Deadlock, "none will change memory");
+    stops_all(70, &spin("BARRIER"), Deadlock, "none will change memory");
     stops_all(
         1,
         "br label %loop\n loop: br label %loop\n never:",
@@ -236,7 +236,7 @@ fn waiting_for_what_never_comes_is_a_deadlock() {
 }
 
 #[test]
-fn a_long_wait_that_ends_is_no_deadlock() {
+fn a_wait_that_counts_its_tries_gets_the_spin_limit() {
     let text = "br label %wait
         wait:
         %tries = phi i32 [0, %entry], [%next, %wait]
@@ -247,6 +247,16 @@ fn a_long_wait_that_ends_is_no_deadlock() {
         done:
         store i32 %next, ptr %own";
     assert_eq!(words(nvidia(), 1, text), [200_000]);
+    stops(
+        Config {
+            spin_limit: 10_000,
+            ..nvidia()
+        },
+        1,
+        text,
+        Deadlock,
+        "long been polling",
+    );
 }
 
 #[test]

@@ -114,6 +114,21 @@ fn lanes_that_spin_on_a_plain_load_let_the_others_run() {
 }
 
 #[test]
+fn with_no_seed_warps_leave_a_barrier_together() {
+    let text = "BARRIER
+        %seen = load i32, ptr @flag
+        store i32 %seen, ptr %own
+        %leads = icmp eq i32 %tid, 0
+        br i1 %leads, label %lead, label %done
+        lead:
+        store i32 1, ptr @flag
+        br label %done
+        done:
+        --- @flag = global i32 7";
+    assert_eq!(words(nvidia(), 128, text), [7; 128]);
+}
+
+#[test]
 fn shuffles_follow_ptx() {
     let shuffle = |name: &str, operand: u32, bounds: u32| {
         format!(
