@@ -42,10 +42,14 @@ impl Record {
         scope: Scope::Thread,
     };
 
+    fn stores(&self) -> bool {
+        self.intent.writes() || self.intent == Intent::Rewrite
+    }
+
     /// Whether all that races with `old` also races with this, given that `old` came before it.
     fn stands_for(&self, old: &Self) -> bool {
         old.bytes & !self.bytes == 0
-            && (self.intent.writes() || !old.intent.writes())
+            && (self.intent.writes() || !old.stores() || self.intent == old.intent)
             && (old.intent.is_atomic() || !self.intent.is_atomic())
     }
 }
@@ -84,7 +88,8 @@ impl Shadow {
         // writes count only against a different value, as reads do.
         let mut new = new;
         for old in records.iter_mut().filter(|old| silent && overlaps(old)) {
-            if matches!(old.intent, Intent::Write | Intent::Rewrite) && unordered(old) != 0 {
+            if old.intent == Intent::Rewrite || (old.intent == Intent::Write && unordered(old) != 0)
+            {
                 (old.intent, new.intent) = (Intent::Rewrite, Intent::Rewrite);
             }
         }
@@ -115,7 +120,7 @@ impl Shadow {
             (
                 old.lanes != 0,
                 !is_own(old),
-                old.intent.writes(),
+                old.stores(),
                 !old.intent.is_atomic(),
             )
         };

@@ -230,7 +230,11 @@ fn a_write_races_with_reads_and_atomics_before_it() {
 
 #[test]
 fn stores_race_only_if_their_values_differ() {
-    verdict_on_all((2, 70), "store i32 3, ptr %out\n load i32, ptr %out", CLEAN);
+    verdict_on_all(
+        (9, 200),
+        "store i32 3, ptr %out\n load i32, ptr %out",
+        CLEAN,
+    );
     verdict_on_all((1, 2), "store i32 %tid, ptr %out", RACE);
 }
 
