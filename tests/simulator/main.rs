@@ -4,6 +4,7 @@ mod build;
 mod damage;
 mod drivers;
 mod faults;
+mod fences;
 mod peer;
 #[path = "../openmp/process.rs"]
 mod process;

@@ -13,7 +13,7 @@ pub struct Settings {
     /// The GPUs of both vendors.
     models: Vec<Model>,
     pub stats: Option<PathBuf>,
-    /// Linked IR for images that embed none.
+    /// Linked IR to run in place of what images embed, or fail to.
     pub bitcode: Vec<PathBuf>,
 }
 

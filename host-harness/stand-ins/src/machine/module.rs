@@ -1,5 +1,6 @@
 //! Loaded images, and the limits that their machine code puts on a launch.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -116,37 +117,34 @@ impl Machine {
     }
 }
 
-/// Loads the image's own IR, or else the first of the user's files that has all its kernels.
+/// Loads the first of the user's files that has all the image's kernels, or else its own IR.
 fn load_ir(device: &mut Device, image: &Image) -> Result<ModuleId> {
-    let mut load = |ir: &[u8]| -> Result<_> {
-        if !trial::survives(|| drop(device.load(ir))) {
+    let supplied = SETTINGS.bitcode.iter().map(|path| {
+        std::fs::read(path).map(Cow::Owned).map_err(|error| {
+            Error::InvalidImage.because(format!(
+                "TEAMSTACK_SIM_BITCODE: {}: {error}",
+                path.display()
+            ))
+        })
+    });
+    let mut why = "the image has no embedded bitcode: link it with `teamstack cc`, or the flags \
+                   from `teamstack flags`, or name its linked IR in TEAMSTACK_SIM_BITCODE"
+        .to_owned();
+    for ir in supplied.chain(image.bitcode.map(|own| Ok(Cow::Borrowed(own)))) {
+        let ir = ir?;
+        if !trial::survives(|| drop(device.load(&ir))) {
             return Err(Error::InvalidImage.because("the bitcode is too damaged for LLVM to read"));
         }
-        let id = device.load(ir)?;
+        let id = device.load(&ir)?;
         let mut kernels = image
             .kernels
             .iter()
             .filter(|kernel| kernel.role() == Role::Program);
-        let missing = kernels.find(|kernel| device.kernel(id, &kernel.name).is_none());
-        Ok(missing
-            .inspect(|_| device.unload(id))
-            .map_or(Ok(id), |kernel| Err(&kernel.name)))
-    };
-    if let Some(ir) = image.bitcode {
-        let lacks = |name| format!("the image's bitcode lacks its kernel {name}");
-        return load(ir)?.map_err(|name| Error::InvalidImage.because(lacks(name)));
-    }
-    let mut why = "the image has no embedded bitcode: link it with `teamstack cc`, or the flags \
-                   from `teamstack flags`, or name its linked IR in TEAMSTACK_SIM_BITCODE"
-        .to_owned();
-    for path in &SETTINGS.bitcode {
-        let unreadable = |error| format!("TEAMSTACK_SIM_BITCODE: {}: {error}", path.display());
-        let ir =
-            std::fs::read(path).map_err(|error| Error::InvalidImage.because(unreadable(error)));
-        match load(&ir?)? {
-            Ok(id) => return Ok(id),
-            Err(name) => why = format!("no file in TEAMSTACK_SIM_BITCODE has the kernel {name}"),
+        match kernels.find(|kernel| device.kernel(id, &kernel.name).is_none()) {
+            None => return Ok(id),
+            Some(missing) => why = format!("the bitcode lacks the kernel {}", missing.name),
         }
+        device.unload(id);
     }
     Err(Error::InvalidImage.because(why))
 }

@@ -1,0 +1,64 @@
+// Teams pass memory to each other through one of the runtime's hand-overs, and no other.
+#include <omp.h>
+#include <stdio.h>
+
+#if defined(HEAP)
+// The teams take 3 MiB in all, so in a heap of 1 MiB they get each other's regions.
+enum { TEAMS = 96, WORDS = 8192 };
+
+#pragma omp declare target
+__attribute__((noinline)) static int spill(int team, int *volatile *slot) {
+  int local[WORDS];
+  *slot = local;
+  int *words = *slot;
+  for (int i = 0; i < WORDS; i += 4)
+    words[i] = team + 1;
+  return words[4 * team] - team;
+}
+#pragma omp end declare target
+
+static int run(void) {
+  int results[TEAMS], *slots[TEAMS], sum = 0;
+#pragma omp target teams num_teams(TEAMS) thread_limit(256) map(from : results) map(alloc : slots)
+#pragma omp parallel num_threads(256)
+  if (omp_get_thread_num() == 0)
+    results[omp_get_team_num()] = spill(omp_get_team_num(), slots + omp_get_team_num());
+  for (int team = 0; team < TEAMS; team++)
+    sum += results[team];
+  return sum;
+}
+
+#elif defined(LOCK)
+enum { TEAMS = 8 };
+
+static int run(void) {
+  omp_lock_t lock[1];
+  int count[1] = {0};
+#pragma omp target data map(alloc : lock) map(count)
+  {
+#pragma omp target
+    omp_init_lock(lock);
+#pragma omp target teams num_teams(TEAMS)
+    {
+      omp_set_lock(lock);
+      ++*count;
+      omp_unset_lock(lock);
+    }
+  }
+  return *count;
+}
+
+#elif defined(REDUCTION)
+// The test allows four slots, so teams pass slots on as well as handing them to the last.
+enum { TEAMS = 16 };
+
+static int run(void) {
+  int sum = 0;
+#pragma omp target teams distribute parallel for num_teams(TEAMS) thread_limit(64) reduction(+ : sum)
+  for (int i = 0; i < 64 * TEAMS; i++)
+    sum += i % 64 == 0 ? 2 * (i / 64) - TEAMS + 2 : 0;
+  return sum;
+}
+#endif
+
+int main(void) { puts(run() == TEAMS ? "ok" : "wrong"); }
