@@ -12,8 +12,6 @@ use teamstack_image::offload_images;
 use crate::build::{AMD, NVIDIA, Program, assert_printed, assert_stopped};
 use crate::process::{finish, succeed, tool};
 
-const SEEDS: u32 = 4;
-
 /// Which fences of one ordering a mutant lacks.
 #[derive(Clone, Copy)]
 enum Removal {
@@ -46,15 +44,11 @@ fn check(flags: &[&str], removal: Removal) -> Result<()> {
                 program.file("mutant.ll"),
                 String::from_iter(kept.map(|(_, line)| line)),
             )?;
-            let run = |seed| {
-                let mut command = program.command(&["--races", &format!("--seed={seed}")]);
-                finish(command.env("TEAMSTACK_SIM_BITCODE", "mutant.ll"))
-            };
-            // In some orders of events, one of a reduction's acquires does the other's work.
-            let failed = (1..SEEDS)
-                .map(run)
-                .find(|run| !run.as_ref().is_ok_and(|run| run.succeeded));
-            failed.unwrap_or_else(|| run(SEEDS))
+            finish(
+                program
+                    .command(&["--races"])
+                    .env("TEAMSTACK_SIM_BITCODE", "mutant.ll"),
+            )
         };
         assert_printed(&run_without(&[])?, "ok\n");
 

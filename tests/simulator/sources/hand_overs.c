@@ -49,16 +49,18 @@ static int run(void) {
 }
 
 #elif defined(REDUCTION)
-// The test allows four slots, so teams pass slots on as well as handing them to the last.
-enum { TEAMS = 16 };
+// The test allows four slots. Four teams only hand theirs to the last; twelve pass them on too.
+enum { TEAMS = 4 + 12 };
 
-static int run(void) {
+static int count_teams(int teams) {
   int sum = 0;
-#pragma omp target teams distribute parallel for num_teams(TEAMS) thread_limit(64) reduction(+ : sum)
-  for (int i = 0; i < 64 * TEAMS; i++)
-    sum += i % 64 == 0 ? 2 * (i / 64) - TEAMS + 2 : 0;
+#pragma omp target teams distribute parallel for num_teams(teams) thread_limit(64) reduction(+ : sum)
+  for (int i = 0; i < 64 * teams; i++)
+    sum += i % 64 == 0 ? 2 * (i / 64) - teams + 2 : 0;
   return sum;
 }
+
+static int run(void) { return count_teams(4) + count_teams(12); }
 #endif
 
 int main(void) { puts(run() == TEAMS ? "ok" : "wrong"); }

@@ -1,7 +1,6 @@
 //! Pinned host memory, and copies between any two kinds of memory.
 
-use std::alloc::{self, Layout};
-
+use memmap2::MmapMut;
 use teamstack_simulator::{self as simulator, Device, Global};
 
 use super::Machine;
@@ -12,7 +11,7 @@ use crate::settings::GpuId;
 pub(super) struct Pinned {
     range: Global,
     /// Set if the driver allocated it, and not the program.
-    layout: Option<Layout>,
+    pages: Option<MmapMut>,
 }
 
 impl Pinned {
@@ -39,27 +38,17 @@ impl Place {
 }
 
 impl Machine {
-    /// Allocates pinned memory, full of garbage like the GPU's own.
+    /// Allocates pinned memory. It is zeroed, like the fresh pages of a real driver: libomptarget
+    /// counts on that for its RPC mailboxes.
     pub fn alloc_pinned(&mut self, bytes: u64) -> Result<u64> {
-        const PAGE: usize = 4096;
-        let layout = Layout::from_size_align(bytes.max(1) as usize, PAGE);
-        let layout = layout.map_err(|_| Error::OutOfMemory)?;
-        // SAFETY: the size is not zero.
-        let start = unsafe { alloc::alloc(layout) };
-        if start.is_null() {
-            return Err(Error::OutOfMemory);
-        }
-        // SAFETY: it was just allocated with this size.
-        unsafe { start.write_bytes(0xa5, layout.size()) };
-        let range = Global {
-            address: start as u64,
-            size: layout.size() as u64,
-        };
+        let size = bytes.max(1);
+        let mut pages = MmapMut::map_anon(size as usize).map_err(|_| Error::OutOfMemory)?;
+        let address = pages.as_mut_ptr() as u64;
         self.add_pinned(Pinned {
-            range,
-            layout: Some(layout),
+            range: Global { address, size },
+            pages: Some(pages),
         });
-        Ok(range.address)
+        Ok(address)
     }
 
     /// Pins memory of the program's.
@@ -79,7 +68,7 @@ impl Machine {
         }
         self.add_pinned(Pinned {
             range: Global { address, size },
-            layout: None,
+            pages: None,
         });
         Ok(())
     }
@@ -93,13 +82,9 @@ impl Machine {
 
     /// Undoes `pin` or `alloc_pinned`.
     pub fn unpin(&mut self, address: u64) -> Result {
-        let pinned = self.pinned.remove(&address).ok_or(Error::InvalidValue)?;
+        let _freed_last = self.pinned.remove(&address).ok_or(Error::InvalidValue)?;
         for gpu in self.gpus.values_mut() {
             gpu.device.unregister_host(address)?;
-        }
-        if let Some(layout) = pinned.layout {
-            // SAFETY: `alloc_pinned` allocated it so, and no GPU can reach it any more.
-            unsafe { alloc::dealloc(address as *mut u8, layout) };
         }
         Ok(())
     }
@@ -117,7 +102,7 @@ impl Machine {
     /// The pinned range that holds `address`, and whether the driver allocated it.
     pub fn pinned_range(&self, address: u64) -> Option<(Global, bool)> {
         let (start, pinned) = self.pinned.range(..=address).next_back()?;
-        (address - start < pinned.range.size).then_some((pinned.range, pinned.layout.is_some()))
+        (address - start < pinned.range.size).then_some((pinned.range, pinned.pages.is_some()))
     }
 
     /// A GPU that can reach `address`, and the allocation that holds it.
