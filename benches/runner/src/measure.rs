@@ -12,7 +12,7 @@ use crate::results::{Counts, Results, Timing};
 use crate::suite::{self, Arch, Benchmark, Side, Size};
 
 /// Enough private stack for the recursion benchmark at -O0.
-const STACK_BYTES: &str = "4096";
+const STACK_BYTES: &str = "8192";
 /// The first of them only warms up.
 const LAUNCHES: u64 = 8;
 const SECONDS_TO_COUNT: u64 = 300;
