@@ -48,7 +48,17 @@ static void give(char *p, long size) { __kmpc_free_shared(escape(p), opaque(size
 static int culprit(void) { return omp_get_thread_num() == CULPRIT; }
 
 // One thread of the team runs one byte over.
-__attribute__((noinline)) static void overrun(char *p, long size) { p[size - 1 + culprit()] = 1; }
+static void overrun(char *p, long size) { p[size - 1 + culprit()] = 1; }
+
+static void overrun_small_local(void) {
+  char local[SMALL];
+  overrun(escape(local), SMALL);
+}
+
+static void overrun_large_local(void) {
+  char local[LARGE];
+  overrun(escape(local), LARGE);
+}
 #pragma omp end declare target
 
 #define KERNEL OMP(target parallel num_threads(THREADS))
@@ -81,19 +91,8 @@ static void poisoned(void) {
   }
 }
 
-static void overrun_in_shared_memory(void) {
-  KERNEL {
-    char local[SMALL];
-    overrun(escape(local), SMALL);
-  }
-}
-
-static void overrun_when_spilled(void) {
-  KERNEL {
-    char local[LARGE];
-    overrun(escape(local), LARGE);
-  }
-}
+static void overrun_in_shared_memory(void) { KERNEL overrun_small_local(); }
+static void overrun_when_spilled(void) { KERNEL overrun_large_local(); }
 
 static void overrun_of_malloc(void) {
   KERNEL {

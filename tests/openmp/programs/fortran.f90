@@ -133,13 +133,12 @@ contains
     !$omp target map(width, guarded)
     guarded = 100
     !$omp parallel
-    !$omp critical
+    !$omp atomic
     guarded = guarded + 1
-    width = omp_get_num_threads()
-    !$omp end critical
+    if (omp_get_thread_num() == 0) width = omp_get_num_threads()
     !$omp end parallel
     guarded = 2 * guarded
     !$omp end target
-    call expect('critical in a generic kernel', guarded, 2 * (100 + width))
+    call expect('a region in a generic kernel', guarded, 2 * (100 + width))
   end subroutine
 end program

@@ -7,7 +7,7 @@ enum { N = 101, THREADS = 37, TEAMS = 3 };
 #pragma omp begin declare target
 static int visits[N];
 
-static void visit(long i) {
+__attribute__((noinline)) static void visit(long i) {
   CHECK(0 <= i && i < N);
   OMP(atomic) visits[i]++;
 }
@@ -171,7 +171,7 @@ static void distribute(void) {
     ACROSS_TEAMS(int, distribute)
     ACROSS_TEAMS(unsigned long, distribute dist_schedule(static, 4))
     ACROSS_TEAMS(long, distribute parallel for)
-    ACROSS_TEAMS(unsigned, distribute parallel for dist_schedule(static, 10) schedule(static, 3))
+    ACROSS_TEAMS(unsigned, distribute parallel for dist_schedule(static, 50) schedule(static, 1))
     ACROSS_TEAMS(int, distribute parallel for dist_schedule(static) schedule(monotonic : guided))
   }
   int team_of[N], teams;
@@ -181,6 +181,9 @@ static void distribute(void) {
     if (i == 0) teams = omp_get_num_teams();
   }
   for (int i = 0; i < N; i++) CHECK_EQ(team_of[i], i / 4 % teams);
+  OMP(target teams distribute parallel for dist_schedule(static, 10) schedule(static, 3) num_teams(TEAMS))
+  for (int i = 0; i < N; i++) visit(i);
+  check_visits_from_host(__LINE__, N);
   OMP(target teams loop) for (int i = 0; i < N; i++) visit(i);
   check_visits_from_host(__LINE__, N);
 }

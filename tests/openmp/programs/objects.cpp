@@ -2,6 +2,7 @@
 // @flags --driver-mode=g++ -Wno-openmp-mapping
 // @run
 // @run pure_virtual_call
+// @only amd: for NVIDIA, clang puts null in the table of virtual functions
 // @stops
 // @stderr teamstack: .*pure virtual
 #include "parts.h"
@@ -52,7 +53,7 @@ struct Table {
 };
 Table constructed_at_load;
 
-template <class Body> void for_each(int n, Body body) {
+template <class Body> void for_each(int n, const Body &body) {
   OMP(parallel for num_threads(THREADS)) for (int i = 0; i < n; i++) body(i);
 }
 #pragma omp end declare target
@@ -93,8 +94,10 @@ static void private_objects() {
 static void lambdas() {
   OMP(target teams num_teams(2) thread_limit(128)) {
     int cells[50], offset = omp_get_team_num();
-    for_each(50, [&](int i) { cells[i] = i + offset; });
-    for_each(50, [&cells, offset](int i) { CHECK_EQ(cells[49 - i], 49 - i + offset); });
+    // Named, since clang globalizes neither temporaries nor structures passed by value.
+    auto write = [&](int i) { cells[i] = i + offset; };
+    auto read = [&cells, offset](int i) { CHECK_EQ(cells[49 - i], 49 - i + offset); };
+    for_each(50, write), for_each(50, read);
   }
 }
 

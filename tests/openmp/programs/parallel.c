@@ -124,9 +124,9 @@ static void nesting(void) {
     check_sequential();
     OMP(parallel num_threads(35)) descend(1, omp_get_thread_num());
     // An inactive region counts as a level, but not as an active one.
+    int sum = 0;
     OMP(parallel if (opaque(0))) {
       CHECK_EQ(omp_get_level(), 1), CHECK_EQ(omp_get_active_level(), 0), CHECK(!omp_in_parallel());
-      int sum = 0;
       OMP(parallel num_threads(4)) roll_call(&sum), CHECK_EQ(omp_get_level(), 2);
     }
     check_sequential();
@@ -181,7 +181,6 @@ static void queries(void) {
   }
 }
 
-#define TEN(f, n) f(n##0) f(n##1) f(n##2) f(n##3) f(n##4) f(n##5) f(n##6) f(n##7) f(n##8) f(n##9)
 // Numbered 100 to 227.
 #define EACH_OF_128(f)                                                                          \
   TEN(f, 10) TEN(f, 11) TEN(f, 12) TEN(f, 13) TEN(f, 14) TEN(f, 15) TEN(f, 16) TEN(f, 17)      \

@@ -100,16 +100,19 @@ static void aligned_privates(void) {
     CHECK_EQ(sum, 3 * N * (N + 1) / 2), CHECK_EQ(last, 3);         \
   }
 
-static void taskloops(void) {
-  OMP(target parallel num_threads(2)) {
-    TASKLOOP(1, N)
-    TASKLOOP(4, 7, grainsize(7))
-    TASKLOOP(8, 8, grainsize(strict : 7))
-    TASKLOOP(6, 6, num_tasks(6) nogroup)
-    TASKLOOP(N, N, num_tasks(strict : 99) if (0))
-    OMP(taskloop) for (int i = 0; i < opaque(0); i++) CHECK(!"an empty loop has no iteration");
-  }
+// In a function of its own, where clang globalizes locals: private memory has no atomics.
+#pragma omp begin declare target
+static void run_taskloops(void) {
+  TASKLOOP(1, N)
+  TASKLOOP(4, 7, grainsize(7))
+  TASKLOOP(8, 8, grainsize(strict : 7))
+  TASKLOOP(6, 6, num_tasks(6) nogroup)
+  TASKLOOP(N, N, num_tasks(strict : 99) if (0))
+  OMP(taskloop) for (int i = 0; i < opaque(0); i++) CHECK(!"an empty loop has no iteration");
 }
+#pragma omp end declare target
+
+static void taskloops(void) { OMP(target parallel num_threads(2)) run_taskloops(); }
 
 static void task_reductions(void) {
   int by_region = 0, by_loop = 0;
