@@ -164,8 +164,12 @@ static void use_team_tiles(void) {
   }
 }
 
-static int static_tile[256] __attribute__((loader_uninitialized));
-#pragma omp allocate(static_tile) allocator(omp_pteam_mem_alloc)
+// Inside a function, so that clang does not offer the host its address.
+static int *static_tile(void) {
+  static int tile[256] __attribute__((loader_uninitialized));
+#pragma omp allocate(tile) allocator(omp_pteam_mem_alloc)
+  return tile;
+}
 #pragma omp end declare target
 
 static void dynamic_shared_memory(void) {
@@ -186,8 +190,8 @@ static void dynamic_shared_memory(void) {
 static void one_copy_per_team(void) {
   OMP(target teams num_teams(TEAMS))
   OMP(parallel) {
-    CHECK(in_shared_memory(static_tile));
-    exchange(static_tile, COUNT(static_tile));
+    CHECK(in_shared_memory(static_tile()));
+    exchange(static_tile(), 256);
     use_team_tiles();
   }
   OMP(target teams num_teams(TEAMS)) {

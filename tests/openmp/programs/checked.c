@@ -3,31 +3,31 @@
 // @run correct_code poisoned
 // @run overrun_in_shared_memory
 // @stops
-// @stderr teamstack: .*overr
+// @stderr teamstack: overrun: thread 33 of team 0
 // @run overrun_when_spilled
 // @stops
-// @stderr teamstack: .*overr
+// @stderr teamstack: overrun: thread 33 of team 0
 // @run overrun_of_malloc
 // @stops
-// @stderr teamstack: .*overr
+// @stderr teamstack: overrun: thread 33 of team 0
 // @run double_free
 // @stops
-// @stderr teamstack: .*(twice|double)
+// @stderr teamstack: double free: thread 33 of team 0
 // @run double_free_of_malloc
 // @stops
-// @stderr teamstack: .*(twice|double)
+// @stderr teamstack: double free: thread 33 of team 0
 // @run wrong_size
 // @stops
-// @stderr teamstack: .*size
+// @stderr teamstack: wrong size: thread 33 .* 20000 bytes as one of 19900
 // @run wrong_pointer
 // @stops
-// @stderr teamstack: .*(pointer|never)
+// @stderr teamstack: wrong pointer: thread 33 of team 0
 // @run wrong_pointer_to_free
 // @stops
-// @stderr teamstack: .*(pointer|never)
+// @stderr teamstack: wrong pointer: thread 33 of team 0
 // @run leak
 // @stops
-// @stderr teamstack: .*leak
+// @stderr teamstack: leak: .* 20000 bytes
 #include "parts.h"
 #include <stdlib.h>
 

@@ -127,8 +127,18 @@ contains
     width = omp_get_num_threads()
     !$omp end masked
     !$omp end target parallel
-    call expect('threads in an SPMD region', width, 70)
-    call expect('arrivals seen by single', once, 70)
+    call expect('arrivals', arrived, width)
+    call expect('arrivals seen by single', once, width)
+
+    arrived = 0
+    !$omp target parallel do num_threads(70) map(width, arrived)
+    do once = 1, 100
+      !$omp atomic
+      arrived = arrived + 1
+      if (once == 1) width = omp_get_num_threads()
+    end do
+    call expect('threads in an SPMD kernel', width, 70)
+    call expect('atomic updates', arrived, 100)
 
     !$omp target map(width, guarded)
     guarded = 100

@@ -59,9 +59,10 @@ static void task_state(void) {
 static void untied(void) {
   OMP(target parallel num_threads(THREADS))
   for (int deferred = 0; deferred < 2; deferred++) {
-    int steps = 0, seed = omp_get_thread_num();
-    OMP(task untied if (deferred) shared(steps) firstprivate(seed)) {
-      for (int k = 0; k < 30; k++) {
+    int steps = 0, seed = omp_get_thread_num(), left = 30;
+    // The counter is a private, since clang loses the task's own locals between parts.
+    OMP(task untied if (deferred) shared(steps) firstprivate(seed, left)) {
+      while (left--) {
         OMP(taskyield)
         seed++;
       }

@@ -1,0 +1,41 @@
+// `--report` counts each kernel's allocations and peak bytes by tier, and names a cure for spilling.
+// @flags --report --shared-stack 4096
+// @run
+// @stdout ^teamstack: globalization report, with --shared-stack 4096$
+// @stdout kernel at .*report\.c:31$
+// @stdout shared stack +384 allocations, peak \d+ bytes
+// @stdout nothing spilled
+// @stdout kernel at .*report\.c:37$
+// @stdout spill region +64 allocations, peak 16384 bytes
+// @stdout --shared-stack 16\d\d\d would avoid spilling
+#include "parts.h"
+
+#pragma omp begin declare target
+// All threads hold their local at once, so the peak does not depend on the interleaving.
+#define HOLD(name, bytes)                            \
+  __attribute__((noinline)) static void name(void) { \
+    char local[bytes], *p = escape(local);           \
+    p[bytes - 1] = 1;                                \
+    OMP(barrier)                                     \
+    CHECK_EQ(p[bytes - 1], 1);                       \
+    OMP(barrier)                                     \
+  }
+HOLD(hold_small, 16)
+HOLD(hold_large, 256)
+#pragma omp end declare target
+
+// Two launches of three teams of 64 threads.
+static void fits(void) {
+  for (int launch = 0; launch < 2; launch++) {
+    // The directives above name this line, and the like one below.
+    OMP(target teams num_teams(3) thread_limit(64))
+    OMP(parallel) hold_small();
+  }
+}
+
+static void spills(void) {
+  OMP(target teams num_teams(1) thread_limit(64))
+  OMP(parallel) hold_large();
+}
+
+MAIN(PART(fits), PART(spills))
