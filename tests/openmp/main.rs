@@ -21,7 +21,11 @@ type Schedule = &'static [&'static str];
 
 const LINK_ONLY: &[Schedule] = &[];
 const USUAL: &[Schedule] = &[&[], &["--seed", "1"], &["--seed", "2", "--races"]];
-const MORE: &[Schedule] = &[&["--seed", "3"], &["--seed", "4"], &["--seed", "5", "--races"]];
+const MORE: &[Schedule] = &[
+    &["--seed", "3"],
+    &["--seed", "4"],
+    &["--seed", "5", "--races"],
+];
 
 /// One build of a program, and the schedules to run it under.
 struct Build {
