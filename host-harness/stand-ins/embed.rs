@@ -11,6 +11,7 @@ const SOURCES: [&str; 3] = ["image", "simulator", "stand-ins"];
 pub fn build() {
     let root = PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").unwrap());
     let out = PathBuf::from(env::var_os("OUT_DIR").unwrap());
+    println!("cargo::rerun-if-changed=host-harness/stand-ins/build.rs");
     for source in SOURCES {
         println!("cargo::rerun-if-changed=host-harness/{source}/src");
         println!("cargo::rerun-if-changed=host-harness/{source}/Cargo.toml");

@@ -86,7 +86,7 @@ fn a_lock_needs_its_fences() -> Result<()> {
 #[test]
 fn a_reduction_slot_needs_each_of_its_fences() -> Result<()> {
     check(
-        &["-DREDUCTION", "-fopenmp-cuda-teams-reduction-recs-num=4"],
+        &["-DREDUCTION"],
         Removal::EachAlone,
     )
 }

@@ -1,4 +1,4 @@
-//! The simulator's own proof: a device runtime that was written elsewhere gives right answers on it.
+//! The simulator's own proof: a device runtime written elsewhere gives right answers on it.
 
 use anyhow::Result;
 use teamstack::runtime::Vendor;

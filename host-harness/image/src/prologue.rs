@@ -1,7 +1,7 @@
 //! Stack frame sizes of AMD functions.
 //!
 //! A code object records no frame but a kernel's. A function that makes calls, however, moves the
-//! stack pointer, `s32`, past its frame with one of a few scalar instructions, and a kernel sets it.
+//! stack pointer, `s32`, past its frame with one of a few scalar instructions. A kernel sets it.
 
 /// How a GPU encodes those instructions.
 #[derive(Clone, Copy)]

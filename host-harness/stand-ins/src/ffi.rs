@@ -1,7 +1,8 @@
 //! What crosses the C boundary.
 //!
-//! [`Out`], [`Text`] and [`List`] have no constructors. A value exists only as an argument of an
-//! exported function, so holding one proves that the caller promised what the vendor's manual asks.
+//! [`Out`], [`Text`], [`List`] and [`Buffer`] have no constructors. A value exists only as an
+//! argument of an exported function, so holding one proves that the caller promised what the
+//! vendor's manual asks.
 
 use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char, c_void};
@@ -105,6 +106,16 @@ impl<T> List<T> {
             // SAFETY: the caller of the export gave that many.
             (_, false) => Ok(unsafe { std::slice::from_raw_parts(self.0, length) }),
         }
+    }
+}
+
+/// One end of a copy: device memory, or as much host memory as the call names.
+#[repr(transparent)]
+pub struct Buffer(u64);
+
+impl Buffer {
+    pub fn address(self) -> u64 {
+        self.0
     }
 }
 

@@ -4,7 +4,7 @@
 //! has one [`machine`] and one statistics file. Each layer sees only those below it:
 //!
 //! ```text
-//! cuda      hip       hsa      the exported C functions
+//! cuda  twins  hip    hsa      the exported C functions
 //!    context                   streams, events and modules, which CUDA and HIP have in common
 //!          machine             the simulated GPUs, their memory, and the jobs that wait for them
 //! settings  model  stats  trial  error  ffi
@@ -34,3 +34,4 @@ mod model;
 mod settings;
 mod stats;
 mod trial;
+mod twins;

@@ -1,7 +1,7 @@
 //! Tries something that may crash, in a copy of the process.
 //!
-//! LLVM's bitcode reader trusts its input: damaged bitcode can make it fault, abort, spin or ask for
-//! all the memory there is, and bitcode has no checksum to look at first.
+//! LLVM's bitcode reader trusts its input: damaged bitcode can make it fault, abort, spin or ask
+//! for all the memory there is, and bitcode has no checksum to look at first.
 
 use std::io::{self, Read, Write};
 use std::{fs, ptr};

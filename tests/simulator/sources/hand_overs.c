@@ -49,8 +49,8 @@ static int run(void) {
 }
 
 #elif defined(REDUCTION)
-// The test allows four slots. Four teams only hand theirs to the last; twelve pass them on too.
-enum { TEAMS = 4 + 12 };
+// Four teams only hand their slots to the last. With more than clang's 1,024, slots are reused too.
+enum { TEAMS = 4 + 1032 };
 
 static int count_teams(int teams) {
   int sum = 0;
@@ -60,7 +60,7 @@ static int count_teams(int teams) {
   return sum;
 }
 
-static int run(void) { return count_teams(4) + count_teams(12); }
+static int run(void) { return count_teams(4) + count_teams(1032); }
 #endif
 
 int main(void) { puts(run() == TEAMS ? "ok" : "wrong"); }

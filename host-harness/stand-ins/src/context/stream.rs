@@ -7,7 +7,7 @@ use std::time::Instant;
 use parking_lot::Mutex;
 
 use crate::error::{Error, Result};
-use crate::ffi::{Handle, Handles};
+use crate::ffi::{Buffer, Handle, Handles};
 use crate::machine::{self, Job, Locked, Mark, Work};
 use crate::settings::GpuId;
 
@@ -32,10 +32,9 @@ pub struct Stream {
 }
 
 /// Where a copy's end may be.
-#[derive(Clone, Copy)]
 pub enum End {
-    Device(u64),
-    Anywhere(u64),
+    Device(Buffer),
+    Anywhere(Buffer),
 }
 
 impl Stream {
@@ -127,16 +126,13 @@ impl Stream {
 
     /// Copies in stream order. As with the real drivers, pageable memory is done with on return:
     /// as a source it has been staged, and as a destination it has been filled.
-    ///
-    /// # Safety
-    /// An end that no GPU can reach must be valid for `bytes` until the call returns.
-    pub unsafe fn copy(&self, to: End, from: End, bytes: usize) -> Result {
+    pub fn copy(&self, to: End, from: End, bytes: usize) -> Result {
         let mut machine = machine::lock();
         machine.gpu(self.gpu)?;
         let [to, from] = [to, from].map(|end| match end {
-            End::Device(address) => machine.device_place(address, bytes),
-            // SAFETY: the caller vouches for it, and below it is not used after the call.
-            End::Anywhere(address) => unsafe { machine.place(address, bytes) },
+            End::Device(buffer) => machine.device_place(buffer.address(), bytes),
+            // SAFETY: the program vouches for it, and pageable memory is not used after the call.
+            End::Anywhere(buffer) => unsafe { machine.place(buffer.address(), bytes) },
         });
         let (to, from) = (to?, from?);
         let staged = from.is_pageable().then(|| machine.read(from)).transpose()?;
@@ -150,6 +146,11 @@ impl Stream {
         } else {
             Ok(())
         }
+    }
+
+    pub fn copy_now(&self, to: End, from: End, bytes: usize) -> Result {
+        self.copy(to, from, bytes)?;
+        self.synchronize()
     }
 
     /// Stores `count` copies of `element` from `address` on.

@@ -44,7 +44,7 @@ fn find(context: Handle) -> Result<GpuId> {
         .ok_or(Error::NoContext)
 }
 
-pub(super) fn current() -> Result<GpuId> {
+pub fn current() -> Result<GpuId> {
     find(CURRENT.get())
 }
 

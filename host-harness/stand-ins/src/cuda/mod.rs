@@ -1,7 +1,7 @@
 //! `libcuda.so`: as much of CUDA's driver API as libomptarget and `cust` use.
 //!
-//! Where a function has a `_v2`, `cuda.h` and libomptarget both choose it, so the older form is
-//! left out.
+//! What it shares with HIP is in `twins`. Where a function has a `_v2`, `cuda.h` and libomptarget
+//! both choose it, so the older form is left out.
 #![allow(non_snake_case)]
 
 mod contexts;
@@ -18,9 +18,9 @@ use crate::context::stream::Stream;
 use crate::context::{Status, describe};
 use crate::error::{Error, Result};
 use crate::ffi::{Handle, Out};
-use contexts::current;
+pub use contexts::current;
 
-fn stream(handle: Handle) -> Result<Arc<Stream>> {
+pub fn stream(handle: Handle) -> Result<Arc<Stream>> {
     Stream::get(handle, current())
 }
 

@@ -1,21 +1,10 @@
 //! Modules, functions and launches.
 
-use super::{current, stream};
+use super::current;
 use crate::context::Status;
-use crate::context::module::{self, Arguments, FUNCTIONS};
+use crate::context::module::{self, FUNCTIONS};
 use crate::error::Error;
-use crate::ffi::{Handle, List, Out, Text};
-use crate::machine::Shape;
-
-#[unsafe(no_mangle)]
-extern "C" fn cuModuleLoad(module: Out<Handle>, path: Text) -> Status {
-    Ok(module.set(module::load_file(current()?, path.get()?)?)?)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuModuleLoadData(module: Out<Handle>, image: usize) -> Status {
-    Ok(module.set(module::load_at(current()?, image)?)?)
-}
+use crate::ffi::{Handle, Out};
 
 /// Its further arguments are options for compiling PTX, which a cubin does not need.
 #[unsafe(no_mangle)]
@@ -27,34 +16,6 @@ extern "C" fn cuModuleLoadDataEx(
     _: usize,
 ) -> Status {
     Ok(module.set(module::load_at(current()?, image)?)?)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuModuleUnload(module: Handle) -> Status {
-    Ok(module::unload(module)?)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuModuleGetFunction(function: Out<Handle>, module: Handle, name: Text) -> Status {
-    Ok(function.set(module::function(module, name.get()?)?)?)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuModuleGetGlobal_v2(
-    address: Out<u64>,
-    size: Out<u64>,
-    module: Handle,
-    name: Text,
-) -> Status {
-    let global = module::global(module, name.get()?)?;
-    address.offer(global.address);
-    size.offer(global.size);
-    Ok(())
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuFuncGetAttribute(value: Out<i32>, attribute: u32, function: Handle) -> Status {
-    Ok(value.set(module::attribute(function, attribute)?)?)
 }
 
 #[unsafe(no_mangle)]
@@ -114,32 +75,4 @@ extern "C" fn cuOccupancyMaxPotentialBlockSize(
     Ok(teams
         .set(resident(best) * function.gpu.model().units)
         .and(threads.set(best))?)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn cuLaunchKernel(
-    function: Handle,
-    grid_x: u32,
-    grid_y: u32,
-    grid_z: u32,
-    block_x: u32,
-    block_y: u32,
-    block_z: u32,
-    dynamic_shared: u32,
-    handle: Handle,
-    each: List<List<u8>>,
-    extra: List<usize>,
-) -> Status {
-    let (grid, block) = ([grid_x, grid_y, grid_z], [block_x, block_y, block_z]);
-    let shape = Shape {
-        grid,
-        block,
-        dynamic_shared,
-    };
-    Ok(module::launch(
-        function,
-        shape,
-        &*stream(handle)?,
-        Arguments { each, extra },
-    )?)
 }

@@ -19,7 +19,7 @@ fn gpu(device: i32) -> Result<GpuId> {
     GpuId::find(Vendor::Amd, device)
 }
 
-pub(super) fn current() -> Result<GpuId> {
+pub fn current() -> Result<GpuId> {
     gpu(CURRENT.get()).map_err(|_| Error::NoDevice)
 }
 
@@ -70,7 +70,7 @@ extern "C" fn hipDeviceGetAttribute(value: Out<u32>, attribute: u32, device: i32
         56 /* MaxThreadsPerBlock */ => MAX_THREADS,
         57 /* MaxThreadsPerMultiProcessor */ => model.threads_per_unit,
         63 /* MultiprocessorCount */ => model.units,
-        74 | 10002 /* MaxSharedMemoryPerBlock, PerMultiprocessor */ => model.default_shared() as u32,
+        74 | 10002 /* MaxSharedMemoryPerBlock, and per unit */ => model.default_shared() as u32,
         87 /* WarpSize */ => model.config.warp_size,
         _ => return Err(Error::InvalidValue.into()),
     })?)

@@ -1,11 +1,11 @@
 //! `libamdhip64.so`: HIP's devices, modules, memory, streams and events.
 //!
-//! Names, numbers and layouts are those of `hip_runtime_api.h` since ROCm 6.
+//! Names, numbers and layouts are those of `hip_runtime_api.h` since ROCm 6. What it shares with
+//! CUDA is in `twins`.
 #![allow(non_snake_case)]
 
 mod devices;
 mod memory;
-mod modules;
 mod streams;
 
 use std::ffi::c_char;
@@ -15,9 +15,9 @@ use crate::context::describe;
 use crate::context::stream::Stream;
 use crate::error::Result;
 use crate::ffi::Handle;
-use devices::current;
+pub use devices::current;
 
-fn stream(handle: Handle) -> Result<Arc<Stream>> {
+pub fn stream(handle: Handle) -> Result<Arc<Stream>> {
     Stream::get(handle, current())
 }
 

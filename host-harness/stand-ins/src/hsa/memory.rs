@@ -76,7 +76,7 @@ extern "C" fn hsa_amd_memory_pool_get_info(
         1 /* GLOBAL_FLAGS */ => Info::U32(pool.flags),
         2 | 16 /* SIZE, ALLOC_MAX_SIZE */ => Info::U64(pool.size()),
         5 /* RUNTIME_ALLOC_ALLOWED */ => Info::Bool(!pool.is_lds()),
-        6 | 7 /* RUNTIME_ALLOC_GRANULE, ALIGNMENT */ => Info::U64(if pool.is_lds() { 0 } else { 256 }),
+        6 | 7 /* ALLOC_GRANULE, ALIGNMENT */ => Info::U64(if pool.is_lds() { 0 } else { 256 }),
         15 /* ACCESSIBLE_BY_ALL */ => Info::Bool(pool.agent == Agent::Host),
         _ => return Err(Code::INVALID_ARGUMENT),
     };
@@ -211,7 +211,7 @@ extern "C" fn hsa_amd_pointer_info(
         agent.handle(),
     ];
     let count = (room / 8).min(words.len());
-    words[0] = u64::from(kind) << 32 | 8 * count as u64;
+    words[0] = (u64::from(kind) << 32) | (8 * count as u64);
     Ok(info.set_all(words.into_iter().take(count))?)
 }
 
