@@ -46,6 +46,15 @@ fn the_counts_cover_every_device_and_outlive_an_abort() -> Result<()> {
 }
 
 #[test]
+fn data_moves_between_devices_of_each_kind() -> Result<()> {
+    for arch in [NVIDIA, "sm_80", AMD, "gfx942", AMD_WAVE32] {
+        let program = Program::build("transfers.c", arch, &["-O1"])?;
+        assert_printed(&finish(&mut program.command(&["--devices=2"]))?, "ok\n");
+    }
+    Ok(())
+}
+
+#[test]
 fn nowait_regions_are_in_flight_together() -> Result<()> {
     for arch in [NVIDIA, AMD] {
         let program = Program::build("together.c", arch, &["-O2"])?;

@@ -16,7 +16,7 @@ __attribute__((noinline)) static void store(volatile int *to) {
   *to = 1; // The faulting line.
 }
 
-// Its variables stay on the private stack, because the test builds with -fopenmp-cuda-mode.
+// The test builds with -fopenmp-cuda-mode, so `local` stays on the private stack.
 __attribute__((noinline)) static void touch_neighbour(int thread, int culprit, int *volatile *slot) {
   int local = 0;
   if (thread == 0)
