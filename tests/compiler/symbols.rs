@@ -8,8 +8,16 @@ use crate::project::{ARCHS, Project, source};
 
 const RPC_CLIENT: &str = "__llvm_rpc_client";
 
+/// The variables that the image defines and exports.
 fn visible_variables(project: &Project) -> Result<Vec<String>> {
-    project.with_image(|image| image.globals.keys().cloned().collect())
+    let unseen = ["private", "internal", "hidden", "external", "appending"];
+    let ir = project.final_ir()?;
+    let variables = ir.lines().filter_map(|line| {
+        let (name, rest) = line.strip_prefix('@')?.split_once(" = ")?;
+        let mut qualifiers = rest.split(' ').take(2);
+        (!qualifiers.any(|word| unseen.contains(&word))).then(|| name.to_owned())
+    });
+    Ok(variables.collect())
 }
 
 #[test]
@@ -17,7 +25,7 @@ fn the_runtime_shows_only_what_the_host_needs() -> Result<()> {
     let [main, no_kernel, own_kernels] = sources();
     for arch in ARCHS {
         let project = Project::new(arch)?;
-        project.cc(&["-O1", &main, &no_kernel, &own_kernels])?;
+        project.cc(&["-O0", &main, &no_kernel, &own_kernels])?;
         let mut names = visible_variables(&project)?;
         ensure!(names.iter().any(|name| name == "table"), "{names:?}");
         let programs = ["table", "linked_decl_tgt_ref_ptr"];
