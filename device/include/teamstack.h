@@ -12,7 +12,7 @@ extern "C" {
 #pragma omp begin declare target
 
 /* One block for the whole team, in shared memory if it fits. Every thread of the team makes the
- * same call and gets the same address. Both functions are barriers. Never returns null. */
+ * same call and gets the same address. Both wait for the whole team. Never returns null. */
 void *teamstack_team_alloc(size_t size);
 void teamstack_team_free(void *block, size_t size);
 

@@ -3,7 +3,7 @@
 //! OpenMPOpt knows many of them by name and exact type, so the types are clang's. Most take a source
 //! location and a thread number first, and neither is needed: the hardware knows the thread.
 //!
-//! The build inlines every export, except those that are weak or in the section `noinline`. Pointers from the
+//! A section named `noinline` or `alwaysinline` gives an export that attribute. Pointers from the
 //! compiler are valid, which is the reason behind each `unsafe` block that gives no other.
 
 #![allow(clippy::too_many_arguments, reason = "the signatures are not ours")]

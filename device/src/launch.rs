@@ -1,7 +1,7 @@
 //! The shape of the running kernel.
 //!
-//! In generic mode the first lane of the last warp is the main thread, the warps before it are
-//! workers, and its other lanes leave. A block of one warp has no workers.
+//! In generic mode the first lane of the last warp is the main thread. The workers have the lowest
+//! ids, and the threads that are neither leave at once. A block of one warp has no workers.
 
 use crate::abi::{KernelEnvironment, LaunchEnvironment, Mode};
 use bitflags::bitflags;
@@ -101,19 +101,35 @@ pub fn environment() -> *const LaunchEnvironment {
     launch_environment().get()
 }
 
-/// In generic mode: the main thread's id, which is also the number of workers.
+/// In generic mode: the main thread's id.
 #[inline(always)]
 pub fn main_thread() -> u32 {
     (gpu::block_size() - 1) & !(gpu::warp_size() - 1)
 }
 
-/// How many threads run any of the program's code. They have the lowest ids.
+/// In generic mode: how many workers there are. The host adds a warp to the thread limit.
+#[inline(always)]
+pub fn workers() -> u32 {
+    gpu::block_size().saturating_sub(gpu::warp_size())
+}
+
+/// One more than the highest id of a thread that runs any of the program's code.
+#[inline(always)]
+pub fn thread_slots() -> u32 {
+    if is_spmd() {
+        gpu::block_size()
+    } else {
+        main_thread() + 1
+    }
+}
+
+/// How many threads run any of the program's code.
 #[inline(always)]
 pub fn live_threads() -> u32 {
     if is_spmd() {
         gpu::block_size()
     } else {
-        main_thread() + 1
+        workers() + 1
     }
 }
 
@@ -123,7 +139,7 @@ pub fn thread_limit() -> u32 {
     if is_spmd() {
         gpu::block_size()
     } else {
-        main_thread().max(1)
+        workers().max(1)
     }
 }
 

@@ -82,8 +82,8 @@ pub unsafe fn free(block: *mut u8, size: Size) {
 fn push(size: Size) -> *mut u8 {
     match shared::try_push(size) {
         Attempt::Pushed(block) => block,
-        Attempt::Full => spill::try_push(size).unwrap_or_else(|| push_slowly(size)),
-        Attempt::Undecided => push_slowly(size),
+        Attempt::Full => spill::try_push(size).unwrap_or_else(|| push_slowly(size, false)),
+        Attempt::Undecided => push_slowly(size, false),
     }
 }
 
@@ -91,32 +91,42 @@ fn push(size: Size) -> *mut u8 {
 unsafe fn pop(block: *mut u8, size: Size) {
     if !shared::try_pop(block, size) && !(shared::is_open() && spill::try_pop(block, size)) {
         // SAFETY: the caller's promise.
-        unsafe { pop_slowly(block, size) };
+        unsafe { pop_slowly(block, size, false) };
     }
 }
 
+/// Takes the room from the leader's part of the shared stack, if `for_team`.
 #[cold]
 #[inline(never)]
-fn push_slowly(size: Size) -> *mut u8 {
+fn push_slowly(size: Size, for_team: bool) -> *mut u8 {
     gpu::forbid_spmd_rewrite();
     let kernel = shared::open(size);
     if kernel == Kernel::Regular {
         launch::note_allocation();
     }
-    let block = shared::push(kernel, size).or_else(|| match kernel {
+    let block = shared::push(stack_owner(for_team), kernel, size).unwrap_or_else(|| match kernel {
         Kernel::Regular => spill::push(size),
-        Kernel::Bare | Kernel::BareGrid => Heap.claim(size.bytes().checked_next_multiple_of(PAGE)?),
+        Kernel::Bare | Kernel::BareGrid => {
+            let bytes = size.bytes().checked_next_multiple_of(PAGE);
+            bytes
+                .and_then(|bytes| Heap.claim(bytes))
+                .unwrap_or_default()
+        }
     });
-    block.unwrap_or_else(|| heap::exhausted(size.0))
+    if block.is_null() {
+        heap::exhausted(size.0)
+    } else {
+        block
+    }
 }
 
 #[cold]
 #[inline(never)]
-unsafe fn pop_slowly(block: *mut u8, size: Size) {
+unsafe fn pop_slowly(block: *mut u8, size: Size, for_team: bool) {
     // SAFETY: the caller's promise, and each tier gets only blocks that it made.
     let freed = unsafe {
         if gpu::is_shared(block) {
-            shared::pop(block, size)
+            shared::pop(stack_owner(for_team), block, size)
         } else if shared::is_open() {
             spill::pop(block, size)
         } else {
@@ -127,6 +137,29 @@ unsafe fn pop_slowly(block: *mut u8, size: Size) {
     if !freed {
         fail::stop(c"a thread freed a globalized block that it did not allocate; link with --checked for details");
     }
+}
+
+#[inline(always)]
+fn stack_owner(for_team: bool) -> u32 {
+    if for_team {
+        shared::leader()
+    } else {
+        gpu::thread_id()
+    }
+}
+
+/// [`allocate`] for thread 0 of an outermost region, where it may borrow the main thread's room.
+#[inline(always)]
+pub fn allocate_for_team(size: Size) -> *mut u8 {
+    instruments::allocate(size, |size| push_slowly(size, true))
+}
+
+/// # Safety
+/// As for [`free`], with a block from [`allocate_for_team`].
+#[inline(always)]
+pub unsafe fn free_for_team(block: *mut u8, size: Size) {
+    // SAFETY: the caller's promise.
+    unsafe { instruments::free(block, size, |block, size| pop_slowly(block, size, true)) };
 }
 
 /// A block whose size [`free_sized`] will find by itself, at the cost of a header.

@@ -12,7 +12,7 @@ use gpu::Shared;
 
 /// The value of `team_size` when every thread of the block takes part. A kernel that is a single
 /// such region never stores anything else, so the optimizer folds the variable away.
-const WHOLE_BLOCK: u32 = 0;
+pub const WHOLE_BLOCK: u32 = 0;
 
 gpu::variables! {
     /// The size of the outermost region, and 1 outside it. Changes only between block barriers.
@@ -138,9 +138,9 @@ impl Team {
     /// Waits for the team's other threads, and orders their memory.
     #[inline(always)]
     pub fn barrier(self) {
-        if self.0 == WHOLE_BLOCK || (!self.is_alone() && self.0 == gpu::block_size()) {
+        if self.0 == WHOLE_BLOCK {
             gpu::sync_block();
-        } else if !self.is_alone() && !gpu::try_sync_threads(self.0) {
+        } else {
             barrier::wait(self);
         }
     }

@@ -24,6 +24,8 @@ pub fn takes_value(flag: &OsStr) -> bool {
 #[derive(Debug, Default)]
 pub struct Inputs {
     pub links: bool,
+    /// The last optimization flag is `-O0`.
+    pub unoptimized: bool,
     pub has_c: bool,
     has_cxx_source: bool,
     binaries: Vec<PathBuf>,
@@ -50,6 +52,8 @@ impl Inputs {
                 args.next();
             } else if STOPS_BEFORE_LINKING.contains(&&*text) {
                 inputs.links = false;
+            } else if text.starts_with("-O") {
+                inputs.unoptimized = text == "-O0";
             } else if text == "-" || !text.starts_with('-') {
                 inputs.add(Path::new(&arg), language.as_deref());
             }

@@ -21,6 +21,14 @@ use crate::process::{cannot_start, exit_code};
 use crate::runtime::Vendor;
 use crate::toolchain::Toolchain;
 
+/// What clang does to device code at `-O0` when it compiles, and leaves out when it links. Without
+/// it every kernel carries the stack frame of a region with the most captured variables there can
+/// be, and linking takes three times as long.
+const UNOPTIMIZED_LINK: [&str; 2] = [
+    "-Xoffload-linker",
+    "--lto-newpm-passes=always-inline,globaldce",
+];
+
 /// Runs clang. `force_cxx` is for when only libraries named by `-l` hold C++.
 pub fn cc(build: &Build, args: &[OsString], force_cxx: bool) -> Result<ExitCode> {
     let toolchain = Toolchain::find()?;
@@ -38,6 +46,9 @@ pub fn cc(build: &Build, args: &[OsString], force_cxx: bool) -> Result<ExitCode>
         clang.arg("-fcolor-diagnostics");
     }
     clang.args(build.flags(&toolchain, Compiler::Clang)?);
+    if inputs.links && inputs.unoptimized {
+        clang.args(UNOPTIMIZED_LINK);
+    }
     clang.args(args);
     if cxx && !cxx_driver && inputs.links {
         clang.args(["-lstdc++", "-lm"]);

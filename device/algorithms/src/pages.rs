@@ -6,7 +6,7 @@
 //! hashed from its identity. Any part of a claim can be released on its own, by anyone, and is at
 //! once usable in any size.
 
-use gpu::atomic::{Atomic, Device, Scope};
+use gpu::atomic::{Atomic, Device, Scope, in_global_memory};
 
 /// The unit of the heap, and the alignment of every claim.
 pub const PAGE: usize = 128;
@@ -53,7 +53,7 @@ impl Pages {
             .ok()
             .filter(|&length| length <= self.count)?;
         // SAFETY: the caller vouches for the cursor.
-        let cursor = unsafe { &*self.cursor };
+        let cursor = unsafe { &*in_global_memory(self.cursor) };
         let mut from = 0;
         let mut attempt = 0;
         loop {
@@ -62,14 +62,19 @@ impl Pages {
                 from = cursor.fetch_add(length).checked_rem(self.count)?;
                 Some(from).filter(|from| from + length <= self.count)
             } else if effort == Effort::Exhaustive {
-                Some(self.find(0, self.count, length)?)
+                Some(find(self.map, 0, self.count, length)?)
             } else if attempt < TICKETS + PROBES {
                 // The first probe goes on from the ticket, which keeps the heap compact.
                 if attempt > TICKETS {
                     let hash = identity.wrapping_add(from).wrapping_mul(0x9e37_79b9);
                     from = ((u64::from(hash) * u64::from(self.count)) >> 32) as u32;
                 }
-                self.find(from, (from + length + PROBE_PAGES).min(self.count), length)
+                find(
+                    self.map,
+                    from,
+                    (from + length + PROBE_PAGES).min(self.count),
+                    length,
+                )
             } else {
                 return None;
             };
@@ -109,18 +114,12 @@ impl Pages {
     ///
     /// # Safety
     /// The fields are as documented.
-    #[inline]
-    pub unsafe fn in_use(&self) -> usize {
-        let words = 0..self.count / WORD_PAGES;
-        words
-            .map(|word| self.word(word * WORD_PAGES).load().count_ones() as usize * PAGE)
-            .sum()
-    }
-
     #[inline(always)]
-    fn word(&self, page: u32) -> &Word {
-        // SAFETY: the public methods' callers vouch for the map, and pages are below `count`.
-        unsafe { &*self.map.add((page / WORD_PAGES) as usize) }
+    pub unsafe fn in_use(&self) -> usize {
+        let used: u32 = (0..self.count / WORD_PAGES)
+            .map(|index| word(self.map, index * WORD_PAGES).load().count_ones())
+            .sum();
+        used as usize * PAGE
     }
 
     /// Sets the bits of a run, or none if one is set already.
@@ -128,13 +127,13 @@ impl Pages {
     fn take(&self, first: u32, length: u32) -> bool {
         let end = first + length;
         // A long claim that is bound to fail must not hide free pages from others meanwhile.
-        if length > PROBE_PAGES && self.find(first, end, length).is_none() {
+        if length > PROBE_PAGES && find(self.map, first, end, length).is_none() {
             return false;
         }
         for (page, mask) in masks(first, end) {
-            let taken = self.word(page).fetch_or(mask) & mask;
+            let taken = word(self.map, page).fetch_or(mask) & mask;
             if taken != 0 {
-                self.word(page).fetch_and(!mask | taken);
+                word(self.map, page).fetch_and(!mask | taken);
                 self.clear(first, page);
                 return false;
             }
@@ -145,29 +144,36 @@ impl Pages {
     #[inline(always)]
     fn clear(&self, first: u32, end: u32) {
         for (page, mask) in masks(first, end) {
-            self.word(page).fetch_and(!mask);
+            word(self.map, page).fetch_and(!mask);
         }
     }
+}
 
-    /// The first run of `length` free pages between `from` and `end`.
-    #[inline(never)]
-    fn find(self, from: u32, end: u32, length: u32) -> Option<u32> {
-        let (mut start, mut page) = (from, from);
-        while start + length <= end {
-            let offset = page % WORD_PAGES;
-            let used = self.word(page).load() >> offset;
-            let free = used.trailing_zeros().min(WORD_PAGES - offset);
-            page += free;
-            if page - start >= length {
-                return Some(start);
-            }
-            if used != 0 {
-                page += (used >> free).trailing_ones();
-                start = page;
-            }
+/// The word of `map` that holds `page`.
+#[inline(always)]
+fn word<'a>(map: *const Word, page: u32) -> &'a Word {
+    // SAFETY: the public methods' callers vouch for the map, and pages are below its count.
+    unsafe { &*in_global_memory(map).add((page / WORD_PAGES) as usize) }
+}
+
+/// The first run of `length` free pages between `from` and `end`.
+#[inline(never)]
+fn find(map: *const Word, from: u32, end: u32, length: u32) -> Option<u32> {
+    let (mut start, mut page) = (from, from);
+    while start + length <= end {
+        let offset = page % WORD_PAGES;
+        let used = word(map, page).load() >> offset;
+        let free = used.trailing_zeros().min(WORD_PAGES - offset);
+        page += free;
+        if page - start >= length {
+            return Some(start);
         }
-        None
+        if used != 0 {
+            page += (used >> free).trailing_ones();
+            start = page;
+        }
     }
+    None
 }
 
 /// For each word that holds pages of `first..end`: the first such page, and their bits.

@@ -42,6 +42,7 @@ struct Segment {
     older: *mut Segment,
     /// The room of this segment and those before it, when it was opened.
     depth: usize,
+    opened_for: Size,
     /// Room given back since it was opened.
     credit: usize,
 }
@@ -131,15 +132,26 @@ impl Spill {
     /// As for [`Self::push`].
     #[inline(always)]
     pub unsafe fn abandon(&self, source: &impl Source) {
-        let mut segment = self.newest();
-        while !segment.is_null() {
-            // SAFETY: as in `push`; the link is read before its segment goes.
-            unsafe {
-                let older = (*segment).older;
-                close(segment, source);
-                segment = older;
-            }
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.segments()
+                .for_each(|(start, bytes)| source.release(start, bytes))
         }
+    }
+
+    /// The start and size of each segment, which may be released as soon as it is named.
+    ///
+    /// # Safety
+    /// As for [`Self::push`].
+    #[inline(always)]
+    pub unsafe fn segments(&self) -> impl Iterator<Item = (*mut u8, usize)> {
+        let mut next = self.newest();
+        core::iter::from_fn(move || {
+            // SAFETY: as in `push`; the link is read before its segment goes.
+            let segment = unsafe { next.as_ref()? };
+            let start = core::mem::replace(&mut next, segment.older);
+            Some((start.cast(), segment.end.addr() - start.addr()))
+        })
     }
 
     #[inline(always)]
@@ -198,8 +210,12 @@ unsafe fn push_anew(
     unsafe {
         let mut wanted = FIRST_ROOM;
         if let Some(segment) = newest.as_mut() {
-            // Growing by an eighth bounds both the waste and the number of segments.
-            let growth = (segment.depth / 2).min(2048).max(segment.depth / 8);
+            // Only a run of equal blocks, as in recursion, is likely to fill a larger segment. Room
+            // left over among mixed sizes would go back to the heap in pieces too small to use.
+            let growth = match segment.opened_for == size {
+                true => (segment.depth / 2).min(2048).max(segment.depth / 8),
+                false => FIRST_ROOM / 2,
+            };
             wanted = growth
                 .max(core::mem::take(&mut segment.credit))
                 .min(KEPT_ROOM);
@@ -223,17 +239,17 @@ unsafe fn push_anew(
                 None => return None,
             }
         };
-        *newest = open(start.add(cover), room, *newest);
+        *newest = open(start.add(cover), room, size, *newest);
         let block = (**newest).stack.push(size);
         if cover != 0 {
-            *newest = open(start, 0, *newest);
+            *newest = open(start, 0, size, *newest);
         }
         block
     }
 }
 
 #[inline(always)]
-unsafe fn open(start: *mut u8, room: usize, older: *mut Segment) -> *mut Segment {
+unsafe fn open(start: *mut u8, room: usize, opened_for: Size, older: *mut Segment) -> *mut Segment {
     let segment = start.cast::<Segment>();
     // SAFETY: the caller owns a page and `room` bytes from `start`.
     unsafe {
@@ -249,6 +265,7 @@ unsafe fn open(start: *mut u8, room: usize, older: *mut Segment) -> *mut Segment
             end,
             older,
             depth,
+            opened_for,
             credit: 0,
         });
     }
@@ -256,7 +273,7 @@ unsafe fn open(start: *mut u8, room: usize, older: *mut Segment) -> *mut Segment
 }
 
 /// Gives back the whole pages of a segment's room, moving its header up.
-#[inline(always)]
+#[inline(never)]
 unsafe fn trim(segment: *mut Segment, source: &impl Source) -> *mut Segment {
     // SAFETY: the header moves by whole pages, into room that holds no block.
     unsafe {

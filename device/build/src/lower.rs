@@ -63,11 +63,13 @@ pub fn lower(ir: &str, gpu: Gpu) -> Result<Lowered> {
 /// Hides a function, and decides whether it is inlined.
 ///
 /// rustc drops `#[inline(never)]` for AMD. So our own functions stay calls unless they carry a
-/// hint, and all else is inlined. Exports cannot carry one: they are inlined, since constant arguments fold most of them
-/// away, unless they are weak or in the section `noinline`.
+/// hint, and all else is inlined. Exports cannot carry one, so they name it as their section.
 fn define_function(found: &Captures, attributes: &str, code: &mut String) -> Result<()> {
-    const MARK: &str = " section \"noinline\"";
     let (head, group, tail) = (&found[2], &found[3], &found[4]);
+    let section = ["noinline", "alwaysinline"]
+        .into_iter()
+        .find(|name| tail.contains(name))
+        .unwrap_or("");
     let ours = head.contains("@teamstack_");
     let hinted = attributes.contains("inlinehint") || attributes.contains("alwaysinline");
     let (linkage, attribute) = match found.get(1).map(|linkage| linkage.as_str()) {
@@ -76,13 +78,12 @@ fn define_function(found: &Captures, attributes: &str, code: &mut String) -> Res
         Some("internal ") => ("internal", "alwaysinline"),
         Some(_) => ("weak hidden", ""),
         None if attributes.contains("noinline") => ("hidden", ""),
-        None if tail.contains(MARK) => ("hidden", "noinline"),
-        None => ("hidden", "alwaysinline"),
+        None => ("hidden", section),
     };
     Ok(writeln!(
         code,
         "define {linkage} {head} {attribute} {group}{}",
-        tail.replace(MARK, "")
+        tail.replace(&format!(" section \"{section}\""), "")
     )?)
 }
 
@@ -172,21 +173,33 @@ fn define_inline_ir(found: &Captures, code: &mut String) -> Result<()> {
     Ok(())
 }
 
-/// Forbids unrolling in the functions that stay calls.
+/// Keeps the functions that stay calls from raising a kernel's register count.
 ///
-/// They are slow paths, yet a kernel is given as many registers as the hungriest function it can
-/// reach, and ptxas unrolls whatever it is not told to leave alone.
-pub fn keep_helpers_rolled(ir: &str) -> String {
+/// They are slow paths, yet a kernel gets as many registers as the hungriest function it can reach,
+/// and fails to link if that is more than its thread limit allows. Left alone, ptxas unrolls their
+/// loops and spreads each caller's values above its callees', up to 90 registers. The pragma is
+/// undocumented, but like any pragma it cannot change what the code does.
+pub fn restrain_helpers(ir: &str, gpu: Gpu) -> String {
     const LOOP: &str = "!1000000";
-    let mut in_helper = false;
-    let mut rolled = String::new();
-    for line in ir.lines() {
-        in_helper = (in_helper && line != "}") || line.starts_with("define internal ");
-        rolled += line;
-        if in_helper && line.starts_with("  br ") && !line.contains("!llvm.loop") {
-            rolled += &format!(", !llvm.loop {LOOP}");
+    let mut restrained = String::new();
+    for part in ir.split_inclusive("\n}\n") {
+        let Some((before, helper)) = part.split_once("define internal ") else {
+            restrained += part;
+            continue;
+        };
+        restrained += &format!("{before}define internal ");
+        // A limit could spread to the program's own code, where that is called through a pointer.
+        let calls_back = helper.contains("call void %") || helper.contains("call noundef i32 %");
+        for (index, line) in helper.lines().enumerate() {
+            restrained += line;
+            if index == 0 && gpu == Gpu::Nvidia && !calls_back {
+                restrained += "\n  call void asm sideeffect \".pragma \\22local_maxnreg 40\\22;\", \"\"() \
+                    nounwind nosync nocallback memory(none) \"llvm.assume\"=\"ompx_no_call_asm\"";
+            } else if line.starts_with("  br ") && !line.contains("!llvm.loop") {
+                restrained += &format!(", !llvm.loop {LOOP}");
+            }
+            restrained += "\n";
         }
-        rolled += "\n";
     }
-    rolled + &format!("{LOOP} = distinct !{{{LOOP}, !{{!\"llvm.loop.unroll.disable\"}}}}\n")
+    restrained + &format!("{LOOP} = distinct !{{{LOOP}, !{{!\"llvm.loop.unroll.disable\"}}}}\n")
 }

@@ -198,6 +198,8 @@ impl<'a> Module<'a> {
         {
             let key = if KERNEL.contains(&name) {
                 vec!["kernel"]
+            } else if name.contains("_outlined_") {
+                vec!["calls"]
             } else if symbol.is_helper()
                 || symbol.text.starts_with("define weak ")
                 || QUIET.contains(&name)

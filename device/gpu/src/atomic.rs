@@ -161,3 +161,17 @@ scopes! {
     /// The GPU and the host.
     System;
 }
+
+/// Tells the back end that `address` is in global memory. Atomics on an address that might be
+/// anywhere come with code for shared and private memory too.
+#[inline(always)]
+pub fn in_global_memory<T>(address: *const T) -> *mut T {
+    either!(
+        // SAFETY: a cast has no precondition.
+        unsafe {
+            inline_ir::ir!((address: usize = address as usize) -> *mut u8,
+                "%p = inttoptr i64 %0 to ptr addrspace(1); addrspacecast ptr addrspace(1) %p to ptr").cast()
+        },
+        address.cast_mut()
+    )
+}

@@ -73,7 +73,9 @@ pub fn is_private<T>(address: *const T) -> bool {
 }
 
 /// Stops the kernel.
-#[inline(always)]
+///
+/// A function of its own, because LLVM 22 miscompiles any code that follows a trap on gfx11.
+#[inline(never)]
 pub fn trap() -> ! {
     // SAFETY: a trap has no precondition and does not return.
     unsafe {

@@ -32,6 +32,7 @@ macro_rules! ir_functions {
     )*) => {$(
         $(#[$attribute])*
         #[inline(always)]
+        #[allow(clippy::not_unsafe_ptr_arg_deref)]
         pub $($qualifier)+ ($($name: $type),*) $(-> $result)? {
             // SAFETY: the function is `unsafe` wherever its instructions have a precondition.
             unsafe { $crate::ir!(($($name: $type = $name),*) $(-> $result)?, $text) }

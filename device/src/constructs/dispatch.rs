@@ -36,6 +36,8 @@ struct Plan<T> {
     chunk: T,
     chunks: Chunks,
     order: Order,
+    /// Equal chunks on demand, for a whole team.
+    is_plain: bool,
 }
 
 // Change only between team barriers.
@@ -67,47 +69,83 @@ pub fn begin<T: Index>(code: ScheduleCode, lower: T, upper: T, step: T, chunk: T
     // After a `nowait` loop, others may still be reading its plan.
     team.barrier();
     if team.thread() == 0 {
-        let (schedule, chunk) = match code.schedule() {
-            Schedule::Runtime => runtime_schedule(),
-            schedule => (schedule, at_least_one(chunk, signed)),
-        };
-        let on_demand = !static_loop::last_goes_to_thread_0();
-        let (chunks, order) = match schedule {
-            Schedule::Dynamic if on_demand => (Chunks::Equal, Order::OnDemand),
-            Schedule::Guided if on_demand => (Chunks::Shrinking, Order::OnDemand),
-            Schedule::Static => (Chunks::OneEach, Order::RoundRobin),
-            _ => (Chunks::Equal, Order::RoundRobin),
-        };
-        let order = if code.is_ordered() {
-            Order::InTurn
-        } else {
-            order
-        };
-        let (whole, chunks) = match Loop::new(lower, upper, step, signed) {
-            Some(whole) => (whole, chunks),
-            None => (
-                Loop {
-                    start: lower,
-                    step,
-                    last: T::zero(),
-                },
-                Chunks::None,
-            ),
-        };
-        plan(team).set(Plan {
-            whole,
-            chunk: whole.countable(chunk),
-            chunks,
-            order,
-        });
-        if !team.is_alone() {
-            loop_counter().reset(0);
-            if code.is_ordered() {
-                static_loop::ordered_announced().set(true);
+        match code.schedule() {
+            Schedule::Dynamic if !code.is_ordered() => {
+                draw_up(team, code, lower, upper, step, chunk, signed)
             }
+            _ => draw_up_any(team, code, lower, upper, step, chunk, signed),
         }
     }
     team.barrier();
+}
+
+/// Only the commonest schedule is inlined, here and in [`next`]. The time that OpenMPOpt takes grows
+/// with the square of the accesses to shared state that it sees.
+#[inline(never)]
+fn draw_up_any<T: Index>(
+    team: Team,
+    code: ScheduleCode,
+    lower: T,
+    upper: T,
+    step: T,
+    chunk: T,
+    signed: bool,
+) {
+    draw_up(team, code, lower, upper, step, chunk, signed);
+}
+
+#[inline(always)]
+fn draw_up<T: Index>(
+    team: Team,
+    code: ScheduleCode,
+    lower: T,
+    upper: T,
+    step: T,
+    chunk: T,
+    signed: bool,
+) {
+    let (schedule, chunk) = match code.schedule() {
+        Schedule::Runtime => runtime_schedule(),
+        schedule => (schedule, at_least_one(chunk, signed)),
+    };
+    let on_demand = !static_loop::last_goes_to_thread_0();
+    let (chunks, order) = match schedule {
+        Schedule::Dynamic if on_demand => (Chunks::Equal, Order::OnDemand),
+        Schedule::Guided if on_demand => (Chunks::Shrinking, Order::OnDemand),
+        Schedule::Static => (Chunks::OneEach, Order::RoundRobin),
+        _ => (Chunks::Equal, Order::RoundRobin),
+    };
+    let order = if code.is_ordered() {
+        Order::InTurn
+    } else {
+        order
+    };
+    let (whole, chunks) = match Loop::new(lower, upper, step, signed) {
+        Some(whole) => (whole, chunks),
+        None => (
+            Loop {
+                start: lower,
+                step,
+                last: T::zero(),
+            },
+            Chunks::None,
+        ),
+    };
+    let is_plain =
+        (chunks, order) == (Chunks::Equal, Order::OnDemand) && static_loop::is_shared_by(team);
+    plan(team).set(Plan {
+        whole,
+        chunk: whole.countable(chunk),
+        chunks,
+        order,
+        is_plain,
+    });
+    if !team.is_alone() {
+        loop_counter().reset(0);
+        if code.is_ordered() {
+            static_loop::ordered_announced().set(true);
+        }
+    }
 }
 
 #[inline(always)]
@@ -126,47 +164,75 @@ fn runtime_schedule<T: Index>() -> (Schedule, T) {
 #[inline(always)]
 pub fn next<T: Index>(bounds: Bounds<T>, signed: bool) -> bool {
     let team = Team::current();
+    let plan = plan::<T>(team).get();
+    let chunk = if plan.is_plain {
+        // Both back ends make one atomic of a warp's.
+        plan.whole
+            .dynamic(loop_counter().fetch_add(1), plan.chunk)
+            .map(|span| plan.bounds(span))
+    } else {
+        let chunk;
+        (chunk, *bounds.stride) = next_any(team, *bounds.stride, signed);
+        chunk
+    };
+    chunk
+        .map(|chunk| (*bounds.lower, *bounds.upper, *bounds.has_last) = chunk)
+        .is_some()
+}
+
+/// The lower and upper bound, and whether that is the loop's.
+type Chunk<T> = (T, T, i32);
+
+/// Also returns the new `stride`.
+#[inline(never)]
+fn next_any<T: Index>(team: Team, stride: T, signed: bool) -> (Option<Chunk<T>>, T) {
     let Some(mut member) = static_loop::sharer() else {
-        return false;
+        return (None, stride);
     };
     let plan = plan::<T>(team).get();
-    let span = if team.is_alone() {
+    let bounds = |span| plan.bounds(span);
+    if team.is_alone() {
         // All at once: loops inside this one will reuse the plan.
-        let first_call = core::mem::replace(bounds.stride, T::zero()).is_one();
-        (first_call && plan.chunks != Chunks::None).then_some(Span {
+        let all = Span {
             first: T::zero(),
             last: plan.whole.last,
-        })
-    } else if plan.order == Order::OnDemand {
-        // Both back ends make one atomic of a warp's.
-        plan.chunk(loop_counter().fetch_add(1), member.count)
-    } else {
-        if plan.order == Order::RoundRobin && static_loop::last_goes_to_thread_0() {
-            member = plan
-                .whole
-                .last_to_first(member, (plan.chunks == Chunks::Equal).then_some(plan.chunk));
-        }
-        let mut progress = Progress::load(*bounds.stride);
-        let number = progress.advance(member, plan.order);
-        let span = plan.chunk(number, member.count);
-        progress.running = plan.order != Order::InTurn || loop_counter().load_acquire() == number;
-        *bounds.stride = progress.store();
-        if span.is_some() && !progress.running {
-            // A lane in lock-step cannot wait here for its neighbour, so it runs an empty chunk.
-            gpu::sleep();
-            (*bounds.lower, *bounds.upper) = plan.whole.empty_bounds(signed);
-            return true;
-        }
-        span
+        };
+        return (
+            (stride.is_one() && plan.chunks != Chunks::None).then(|| bounds(all)),
+            T::zero(),
+        );
+    }
+    let mut progress = Progress::load(stride);
+    if plan.order == Order::RoundRobin && static_loop::last_goes_to_thread_0() {
+        member = plan
+            .whole
+            .last_to_first(member, (plan.chunks == Chunks::Equal).then_some(plan.chunk));
+    }
+    let number = match plan.order {
+        Order::OnDemand => loop_counter().fetch_add(1),
+        order => progress.advance(member, order),
     };
-    let Some(span) = span else { return false };
-    *bounds.lower = plan.whole.value(span.first);
-    *bounds.upper = plan.whole.value(span.last);
-    *bounds.has_last = (span.last == plan.whole.last).into();
-    true
+    let mut chunk = plan.chunk(number, member.count).map(bounds);
+    progress.running = plan.order != Order::InTurn || loop_counter().load_acquire() == number;
+    if chunk.is_some() && !progress.running {
+        // A lane in lock-step cannot wait here for its neighbour, so it runs an empty chunk.
+        gpu::sleep();
+        let (lower, upper) = plan.whole.empty_bounds(signed);
+        chunk = Some((lower, upper, 0));
+    }
+    (chunk, progress.store())
 }
 
 impl<T: Index> Plan<T> {
+    #[inline(always)]
+    fn bounds(&self, span: Span<T>) -> Chunk<T> {
+        (
+            self.whole.value(span.first),
+            self.whole.value(span.last),
+            (span.last == self.whole.last).into(),
+        )
+    }
+
     #[inline(always)]
     fn chunk(&self, number: u32, threads: u32) -> Option<Span<T>> {
         match self.chunks {

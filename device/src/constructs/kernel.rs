@@ -16,7 +16,7 @@ pub enum Role {
     Program,
     /// A generic-mode worker.
     Worker,
-    /// Another lane of the main thread's warp.
+    /// Neither the main thread nor a worker.
     Idle,
 }
 
@@ -39,7 +39,7 @@ pub fn start(kernel: &KernelEnvironment, environment: *const LaunchEnvironment) 
     } else if gpu::thread_id() == first {
         // Workers read none of this before the barrier at which they get their first work.
         Role::Program
-    } else if gpu::thread_id() < first {
+    } else if gpu::thread_id() < launch::workers() {
         Role::Worker
     } else {
         Role::Idle
@@ -62,16 +62,13 @@ pub fn finish() {
 }
 
 /// Called by every live thread, after the kernel's last barrier.
+///
+/// All of it is inlined: a call would raise the register count of every kernel in the program.
 #[inline(always)]
 pub fn leave() {
-    if memory::has_spilled() || state::states().exists() {
-        give_memory_back();
+    if !memory::has_spilled() && !state::states().exists() {
+        return;
     }
-}
-
-#[cold]
-#[inline(never)]
-fn give_memory_back() {
     // SAFETY: the program's code has ended in every thread, and the last one out sees the rest go.
     unsafe {
         memory::abandon();

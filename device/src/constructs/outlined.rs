@@ -6,31 +6,33 @@
 use crate::host::fail;
 use core::mem::transmute;
 
-pub const MAX_ARGUMENTS: usize = 160;
+const MAX_ARGUMENTS: usize = 136;
 
 pub struct Outlined {
     pub function: *const (),
-    pub arguments: *const usize,
+    pub arguments: *const *mut u8,
     pub count: usize,
 }
 
-/// Expands to a call for each count from the length of the first list to that of both, each of
-/// which returns. Pointers and integers travel alike, as words.
-macro_rules! calls {
-    ($function:ident $ids:ident $arguments:ident $count:ident [$($done:ident)*] $($next:ident $($rest:ident)*)?) => {
-        if $count == <[&str]>::len(&[$(stringify!($done)),*]) {
-            type Exact = unsafe extern "C" fn(*mut i32, *mut i32 $(, calls!(@word $done))*);
-            return transmute::<*const (), Exact>($function)($ids, $ids.add(1) $(, $done)*);
-        }
-        calls!(@more $function $ids $arguments $count [$($done)*] $($next $($rest)*)?);
+/// Calls `$function` with two thread ids and the arguments at these indices. Pointers and integers
+/// travel alike.
+macro_rules! call {
+    ($function:ident $arguments:ident $($index:expr,)*) => {{
+        type Exact = unsafe extern "C" fn(*mut i32, *mut i32 $(, call!(@word $index))*);
+        // The body only hands these back to the runtime, which has no use for them.
+        let [mut global, mut bound] = [0; 2];
+        transmute::<*const (), Exact>($function)(&mut global, &mut bound $(, $arguments.add($index).read())*)
+    }};
+    (@word $index:expr) => { *mut u8 };
+}
+
+/// Expands `$arm!(count; 0, 1, …)` for each count from the length of the first list to that of both.
+macro_rules! each_count {
+    ($arm:ident [$($done:literal)*] $next:literal $($rest:literal)*) => {
+        $arm!($next; $($done,)*);
+        each_count!($arm [$($done)* $next] $($rest)*);
     };
-    (@more $function:ident $ids:ident $arguments:ident $count:ident [$($done:ident)*]) => {};
-    (@more $function:ident $ids:ident $arguments:ident $count:ident [$($done:ident)*] $next:ident $($rest:ident)*) => {
-        // Each expansion's `word` is a variable of its own.
-        let word = $arguments.cast::<*mut u8>().add(<[&str]>::len(&[$(stringify!($done)),*])).read();
-        calls!($function $ids $arguments $count [$($done)* word] $($rest)*);
-    };
-    (@word $name:ident) => { *mut u8 };
+    ($arm:ident [$($done:literal)*]) => {};
 }
 
 impl Outlined {
@@ -38,44 +40,50 @@ impl Outlined {
     /// `function` takes two thread ids and then the `count` words of `arguments`.
     #[inline(always)]
     pub unsafe fn call(&self) {
-        // The body only hands these back to the runtime, which has no use for them.
-        let mut ids = [0_i32; 2];
-        let (
-            Self {
-                function,
-                arguments,
-                count,
-            },
-            ids,
-        ) = (self, ids.as_mut_ptr());
-        let (function, arguments, count) = (*function, *arguments, *count);
-        // SAFETY: the caller's promise.
-        unsafe {
-            calls!(function ids arguments count []
-                x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x);
-            call_with_many(function, ids, arguments, count);
+        let &Self {
+            function,
+            arguments,
+            count,
+        } = self;
+        macro_rules! arm {
+            ($count:literal; $($index:literal,)*) => {
+                if count == $count {
+                    // SAFETY: the caller's promise.
+                    return unsafe { call!(function arguments $($index,)*) };
+                }
+            };
         }
+        each_count!(arm [] 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32);
+        // SAFETY: the caller's promise.
+        unsafe { call_with_many(function, arguments, count) }
     }
 }
 
-/// Kept apart, so that neither its stack frame nor the time to optimize it falls on other regions.
+/// Kept apart, so that neither its stack nor the time to optimize it falls on other regions.
 #[cold]
 #[inline(never)]
-unsafe fn call_with_many(
-    function: *const (),
-    ids: *mut i32,
-    arguments: *const usize,
-    count: usize,
-) {
-    // SAFETY: as for `Outlined::call`.
-    unsafe {
-        calls!(function ids arguments count []
-            x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x
-            x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x
-            x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x
-            x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x
-            x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x x);
+unsafe fn call_with_many(function: *const (), arguments: *const *mut u8, count: usize) {
+    macro_rules! arm {
+        ($count:literal; $($index:literal,)*) => {
+            if count == $count {
+                // A function each: ptxas takes many seconds over all of them in one.
+                #[inline(never)]
+                unsafe fn exactly(function: *const (), arguments: *const *mut u8) {
+                    // SAFETY: as for `Outlined::call`.
+                    unsafe { call!(function arguments $($index,)*) }
+                }
+                // SAFETY: as for `Outlined::call`.
+                return unsafe { exactly(function, arguments) };
+            }
+        };
     }
+    each_count!(arm [0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32]
+        33 34 35 36 37 38 39 40 41 42 43 44 45 46 47 48 49 50 51 52
+        53 54 55 56 57 58 59 60 61 62 63 64 65 66 67 68 69 70 71 72
+        73 74 75 76 77 78 79 80 81 82 83 84 85 86 87 88 89 90 91 92
+        93 94 95 96 97 98 99 100 101 102 103 104 105 106 107 108 109 110 111 112
+        113 114 115 116 117 118 119 120 121 122 123 124 125 126 127 128 129 130 131 132
+        133 134 135 136);
     fail::stop_with(
         c"a parallel region captures # variables, and the limit is #; gather them in a struct",
         || [count, MAX_ARGUMENTS],

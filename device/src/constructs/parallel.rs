@@ -5,6 +5,7 @@ use super::{task, workers};
 use crate::abi::Wrapper;
 use crate::launch::{self, Traits};
 use crate::team::{self, state};
+use core::mem::MaybeUninit;
 use core::num::NonZeroU32;
 
 pub struct Region {
@@ -55,7 +56,7 @@ impl Region {
                 // SAFETY: the caller's promise.
                 (Some(wrapper), size @ 2..) => {
                     return unsafe {
-                        workers::run(wrapper, size, self.body.arguments, self.body.count)
+                        workers::run(wrapper, size, self.body.arguments.cast(), self.body.count)
                     };
                 }
                 // flang, which gives no wrapper, keeps what a region shares on the private stack,
@@ -64,21 +65,23 @@ impl Region {
             }
         };
 
-        let mut outer_settings = state::Settings::default();
+        let mut outer_settings = MaybeUninit::uninit();
         let mut takes_part = true;
         match way {
             Way::WholeKernel => team::form_whole_block(),
             Way::Block => {
                 let size = self.team_size();
                 takes_part = gpu::thread_id() < size;
-                between_barriers(|| team::form(size));
+                between_barriers(|| {
+                    team::form(if size == gpu::block_size() {
+                        team::WHOLE_BLOCK
+                    } else {
+                        size
+                    })
+                });
             }
             Way::Main => team::form(1),
-            Way::Nested => {
-                // SAFETY: the record is this thread's.
-                unsafe { (*state::own()).nested_regions += 1 };
-                outer_settings = state::settings();
-            }
+            Way::Nested => enter_nested(&mut outer_settings),
         }
 
         // The body is inlined here, so there is one call for all four ways.
@@ -88,10 +91,8 @@ impl Region {
         }
 
         if way == Way::Nested {
-            task::finish_all();
-            state::restore_settings(outer_settings);
-            // SAFETY: the record is this thread's.
-            unsafe { (*state::own()).nested_regions -= 1 };
+            // SAFETY: `enter_nested` wrote them.
+            leave_nested(unsafe { outer_settings.assume_init_ref() });
         } else {
             leave_outermost();
         }
@@ -101,6 +102,21 @@ impl Region {
             Way::WholeKernel | Way::Nested => {}
         }
     }
+}
+
+#[inline(never)]
+fn enter_nested(outer_settings: &mut MaybeUninit<state::Settings>) {
+    // SAFETY: the record is this thread's.
+    unsafe { (*state::own()).nested_regions += 1 };
+    outer_settings.write(state::settings());
+}
+
+#[inline(never)]
+fn leave_nested(outer_settings: &state::Settings) {
+    task::finish_all();
+    state::restore_settings(outer_settings);
+    // SAFETY: the record is this thread's.
+    unsafe { (*state::own()).nested_regions -= 1 };
 }
 
 /// Changes the team's state where no thread of the block can be reading it.

@@ -56,10 +56,16 @@ pub fn sharer() -> Option<Member> {
     }
 }
 
+/// Whether [`sharer`] gives several threads a place.
+#[inline(always)]
+pub fn is_shared_by(team: Team) -> bool {
+    !team.is_alone() && !in_doacross().get()
+}
+
 /// Begins or ends a doacross loop, which thread 0 runs by itself and in order.
 ///
 /// That meets every dependence. Waiting for one instead would hang lanes that run in lock-step.
-#[inline(always)]
+#[inline(never)]
 pub fn set_doacross(inside: bool) {
     let team = Team::current();
     if !team.is_alone() {

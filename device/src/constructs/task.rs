@@ -189,7 +189,7 @@ unsafe fn run(task: *mut Task) {
 ///
 /// # Safety
 /// As for [`submit`].
-#[inline(always)]
+#[inline(never)]
 pub unsafe fn begin(task: *mut Task) {
     // SAFETY: the caller's promise, and the record is this thread's.
     unsafe {
@@ -201,7 +201,7 @@ pub unsafe fn begin(task: *mut Task) {
 }
 
 /// Runs the current task's remaining parts, and returns to the task that it suspended.
-#[inline(always)]
+#[inline(never)]
 unsafe fn resume(task: *mut Task) {
     let header = header(task);
     // SAFETY: the caller's promise, and the record is this thread's.
@@ -236,7 +236,7 @@ pub unsafe fn end(task: *mut Task) {
 #[inline(always)]
 unsafe fn swap_settings(header: *mut Header) {
     // SAFETY: the caller's promise.
-    state::restore_settings(unsafe {
+    state::restore_settings(&unsafe {
         core::mem::replace(&mut (*header).settings, state::settings())
     });
 }
@@ -245,7 +245,7 @@ unsafe fn swap_settings(header: *mut Header) {
 ///
 /// # Safety
 /// `task` is from [`create`] on this thread, and is not used again.
-#[inline(always)]
+#[inline(never)]
 pub unsafe fn destroy(task: *mut Task) {
     let header = header(task);
     // SAFETY: the caller's promise.
@@ -319,7 +319,7 @@ unsafe fn linger(header: *mut Header) {
 
 impl Header {
     /// Whether a later task with these dependences, created at `depth`, must wait for this one.
-    #[inline(always)]
+    #[inline(never)]
     fn blocks(&self, level: u32, depth: u32, dependences: &[Dependence]) -> bool {
         // SAFETY: the copy lives as long as the task.
         let own = unsafe { &*self.dependences };
@@ -329,7 +329,7 @@ impl Header {
                 .any(|a| dependences.iter().any(|b| a.conflicts_with(b)))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn can_advance(&self) -> bool {
         // SAFETY: the copy lives as long as the task.
         let own = unsafe { &*self.dependences };

@@ -16,7 +16,6 @@ fn or_default(allocator: Allocator) -> Allocator {
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn omp_get_default_allocator() -> Allocator {
     Some(settings().allocator)
         .filter(|&set| set != Allocator::NULL)
@@ -24,13 +23,11 @@ extern "C" fn omp_get_default_allocator() -> Allocator {
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn omp_set_default_allocator(allocator: Allocator) {
     change_settings(|settings| settings.allocator = allocator);
 }
 
 #[unsafe(no_mangle)]
-
 unsafe extern "C" fn omp_init_allocator(
     _space: usize,
     count: i32,
@@ -40,14 +37,12 @@ unsafe extern "C" fn omp_init_allocator(
 }
 
 #[unsafe(no_mangle)]
-
 unsafe extern "C" fn omp_destroy_allocator(allocator: Allocator) {
     unsafe { allocator.destroy() }
 }
 
 #[unsafe(no_mangle)]
 #[unsafe(link_section = "noinline")]
-
 extern "C" fn omp_aligned_alloc(align: usize, bytes: usize, allocator: Allocator) -> *mut u8 {
     if bytes == 0 {
         null_mut()
@@ -59,14 +54,12 @@ extern "C" fn omp_aligned_alloc(align: usize, bytes: usize, allocator: Allocator
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn omp_alloc(bytes: usize, allocator: Allocator) -> *mut u8 {
     omp_aligned_alloc(1, bytes, allocator)
 }
 
 #[unsafe(no_mangle)]
 #[unsafe(link_section = "noinline")]
-
 extern "C" fn omp_aligned_calloc(
     align: usize,
     count: usize,
@@ -83,14 +76,12 @@ extern "C" fn omp_aligned_calloc(
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn omp_calloc(count: usize, each: usize, allocator: Allocator) -> *mut u8 {
     omp_aligned_calloc(1, count, each, allocator)
 }
 
 #[unsafe(no_mangle)]
 #[unsafe(link_section = "noinline")]
-
 unsafe extern "C" fn omp_realloc(
     block: *mut u8,
     bytes: usize,
@@ -124,13 +115,11 @@ extern "C" fn __kmpc_aligned_alloc(
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_alloc(id: i32, bytes: usize, allocator: *const u8) -> *mut u8 {
     __kmpc_aligned_alloc(id, 1, bytes, allocator)
 }
 
 #[unsafe(no_mangle)]
-
 unsafe extern "C" fn __kmpc_free(_: i32, block: *mut u8, _allocator: *const u8) {
     unsafe { allocator::free(block) }
 }

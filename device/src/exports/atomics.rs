@@ -30,21 +30,18 @@ unsafe fn transfer(
 
 #[unsafe(no_mangle)]
 #[linkage = "weak"]
-
 unsafe extern "C" fn __atomic_load(bytes: usize, object: *mut u8, value: *mut u8, _order: i32) {
     unsafe { transfer(bytes, object, value, core::ptr::null(), false) };
 }
 
 #[unsafe(no_mangle)]
 #[linkage = "weak"]
-
 unsafe extern "C" fn __atomic_store(bytes: usize, object: *mut u8, value: *const u8, _order: i32) {
     unsafe { transfer(bytes, object, core::ptr::null_mut(), value, false) };
 }
 
 #[unsafe(no_mangle)]
 #[linkage = "weak"]
-
 unsafe extern "C" fn __atomic_exchange(
     bytes: usize,
     object: *mut u8,
@@ -57,7 +54,6 @@ unsafe extern "C" fn __atomic_exchange(
 
 #[unsafe(no_mangle)]
 #[linkage = "weak"]
-
 unsafe extern "C" fn __atomic_compare_exchange(
     bytes: usize,
     object: *mut u8,

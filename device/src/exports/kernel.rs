@@ -21,33 +21,30 @@ extern "C" fn __kmpc_target_init(
 ) -> i32 {
     match kernel::start(kernel, launch) {
         Role::Program => -1,
-        // OpenMPOpt's loop admits a thread if this is below its own idea of the number of workers,
-        // which is a warp less than the block size or than the kernel's limit.
+        // OpenMPOpt's loop would admit an id below the kernel's limit, though the launch is smaller.
         Role::Idle => i32::MAX,
         Role::Worker => {
             if kernel.uses_our_worker_loop != 0 {
                 workers::serve();
             }
-            gpu::thread_id().min(gpu::block_size() - gpu::warp_size() - 1) as i32
+            gpu::thread_id() as i32
         }
     }
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_target_deinit() {
     kernel::finish();
 }
 
 #[unsafe(no_mangle)]
 #[unsafe(link_section = "noinline")]
-
 extern "C" fn __kmpc_is_spmd_exec_mode() -> i8 {
     launch::is_spmd().into()
 }
 
 #[unsafe(no_mangle)]
-
+#[unsafe(link_section = "alwaysinline")]
 unsafe extern "C" fn __kmpc_parallel_60(
     _: Loc,
     _: i32,
@@ -56,7 +53,7 @@ unsafe extern "C" fn __kmpc_parallel_60(
     _bind: i32,
     function: *const (),
     wrapper: Option<Wrapper>,
-    arguments: *const usize,
+    arguments: *const *mut u8,
     count: usize,
     strict: i32,
 ) {
@@ -92,7 +89,6 @@ unsafe extern "C" fn __kmpc_parallel_60(
 
 #[unsafe(no_mangle)]
 #[unsafe(link_section = "noinline")]
-
 extern "C" fn __kmpc_kernel_parallel(work: &mut Option<Wrapper>) -> bool {
     let takes_part;
     (*work, takes_part) = workers::fetch();
@@ -101,25 +97,21 @@ extern "C" fn __kmpc_kernel_parallel(work: &mut Option<Wrapper>) -> bool {
 
 #[unsafe(no_mangle)]
 #[unsafe(link_section = "noinline")]
-
 extern "C" fn __kmpc_kernel_end_parallel() {
     workers::finish();
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_begin_sharing_variables(arguments: &mut *mut usize, count: usize) {
     *arguments = workers::begin_sharing(count);
 }
 
 #[unsafe(no_mangle)]
-
 unsafe extern "C" fn __kmpc_end_sharing_variables() {
     unsafe { workers::end_sharing() }
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_get_shared_variables(arguments: &mut *mut usize) {
     *arguments = workers::arguments();
 }
@@ -132,35 +124,30 @@ extern "C" fn __kmpc_global_thread_num(_: Loc) -> i32 {
 
 #[unsafe(no_mangle)]
 #[unsafe(link_section = "noinline")]
-
 extern "C" fn __kmpc_parallel_level(_: Loc, _: i32) -> u16 {
     team::level() as u16
 }
 
 #[unsafe(no_mangle)]
 #[unsafe(link_section = "noinline")]
-
 extern "C" fn __kmpc_get_hardware_thread_id_in_block() -> u32 {
     gpu::thread_id()
 }
 
 #[unsafe(no_mangle)]
 #[unsafe(link_section = "noinline")]
-
 extern "C" fn __kmpc_get_hardware_num_threads_in_block() -> u32 {
     gpu::block_size()
 }
 
 #[unsafe(no_mangle)]
 #[unsafe(link_section = "noinline")]
-
 extern "C" fn __kmpc_get_hardware_num_blocks() -> u32 {
     gpu::block_count()
 }
 
 #[unsafe(no_mangle)]
 #[unsafe(link_section = "noinline")]
-
 extern "C" fn __kmpc_get_warp_size() -> u32 {
     gpu::warp_size()
 }
@@ -178,5 +165,4 @@ extern "C" fn __kmpc_push_proc_bind(_: Loc, _: i32, _bind: i32) {}
 extern "C" fn __llvm_profile_register_function(_: *const u8) {}
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __llvm_profile_register_names_function(_: *const u8, _: u64) {}

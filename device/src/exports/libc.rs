@@ -10,7 +10,6 @@ use gpu::atomic::{Atomic, Device, Scope};
 
 #[unsafe(no_mangle)]
 #[linkage = "weak"]
-
 unsafe extern "C" fn printf(format: *const c_char, arguments: ...) -> i32 {
     // On both GPUs a `va_list` is the address of the next argument.
     unsafe {
@@ -30,14 +29,12 @@ unsafe extern "C" fn vprintf(format: *const c_char, arguments: *const u8) -> i32
 
 #[unsafe(no_mangle)]
 #[linkage = "weak"]
-
 unsafe extern "C" fn puts(text: *const c_char) -> i32 {
     unsafe { host::print(c"%s\n".as_ptr(), (&raw const text).cast()) }
 }
 
 #[unsafe(no_mangle)]
 #[linkage = "weak"]
-
 extern "C" fn putchar(character: i32) -> i32 {
     let printed = unsafe { host::print(c"%c".as_ptr(), (&raw const character).cast()) };
     if printed < 0 { -1 } else { character & 0xff }
@@ -45,7 +42,6 @@ extern "C" fn putchar(character: i32) -> i32 {
 
 #[unsafe(no_mangle)]
 #[linkage = "weak"]
-
 extern "C" fn __assert_fail(
     condition: *const c_char,
     file: *const c_char,
@@ -64,21 +60,18 @@ extern "C" fn __assert_fail(
 
 #[unsafe(no_mangle)]
 #[linkage = "weak"]
-
 extern "C" fn abort() -> ! {
     fail::stop(c"abort() was called on the device")
 }
 
 #[unsafe(no_mangle)]
 #[linkage = "weak"]
-
 extern "C" fn __cxa_pure_virtual() -> ! {
     fail::stop(c"a pure virtual function was called")
 }
 
 #[unsafe(no_mangle)]
 #[linkage = "weak"]
-
 extern "C" fn __cxa_deleted_virtual() -> ! {
     fail::stop(c"a deleted virtual function was called")
 }
@@ -90,7 +83,6 @@ gpu::variables! {
 
 #[unsafe(no_mangle)]
 #[linkage = "weak"]
-
 extern "C" fn __cxa_guard_acquire(guard: &Atomic<u32, Device>) -> i32 {
     if static_guard().deepen().is_none() {
         static_guard().acquire();
@@ -104,7 +96,6 @@ extern "C" fn __cxa_guard_acquire(guard: &Atomic<u32, Device>) -> i32 {
 
 #[unsafe(no_mangle)]
 #[linkage = "weak"]
-
 extern "C" fn __cxa_guard_release(guard: &Atomic<u32, Device>) {
     Device::release();
     guard.store(1);
@@ -155,17 +146,13 @@ macro_rules! aligned_new {
         }
 
         #[unsafe(no_mangle)]
-
         #[linkage = "weak"]
-
         unsafe extern "C" fn $delete(block: *mut u8, _align: usize) {
             unsafe { allocator::free(block) }
         }
 
         #[unsafe(no_mangle)]
-
         #[linkage = "weak"]
-
         unsafe extern "C" fn $sized_delete(block: *mut u8, _bytes: usize, _align: usize) {
             unsafe { allocator::free(block) }
         }
@@ -181,7 +168,6 @@ aligned_new! {
 
 #[unsafe(no_mangle)]
 #[linkage = "weak"]
-
 unsafe extern "C" fn memcpy(to: *mut u8, from: *const u8, bytes: usize) -> *mut u8 {
     unsafe { from.copy_to_nonoverlapping(to, bytes) };
     to
@@ -189,7 +175,6 @@ unsafe extern "C" fn memcpy(to: *mut u8, from: *const u8, bytes: usize) -> *mut 
 
 #[unsafe(no_mangle)]
 #[linkage = "weak"]
-
 unsafe extern "C" fn memmove(to: *mut u8, from: *const u8, bytes: usize) -> *mut u8 {
     unsafe { from.copy_to(to, bytes) };
     to
@@ -197,7 +182,6 @@ unsafe extern "C" fn memmove(to: *mut u8, from: *const u8, bytes: usize) -> *mut
 
 #[unsafe(no_mangle)]
 #[linkage = "weak"]
-
 unsafe extern "C" fn memset(to: *mut u8, byte: i32, bytes: usize) -> *mut u8 {
     unsafe { to.write_bytes(byte as u8, bytes) };
     to
@@ -213,7 +197,6 @@ pub unsafe extern "C" fn memcmp(a: *const u8, b: *const u8, bytes: usize) -> i32
 
 #[unsafe(no_mangle)]
 #[linkage = "weak"]
-
 unsafe extern "C" fn memchr(bytes: *mut u8, byte: i32, count: usize) -> *mut u8 {
     (0..count)
         .map(|i| bytes.wrapping_add(i))
@@ -223,28 +206,24 @@ unsafe extern "C" fn memchr(bytes: *mut u8, byte: i32, count: usize) -> *mut u8 
 
 #[unsafe(no_mangle)]
 #[linkage = "weak"]
-
 unsafe extern "C" fn strlen(text: *const c_char) -> usize {
     unsafe { host::length(text) }
 }
 
 #[unsafe(no_mangle)]
 #[linkage = "weak"]
-
 extern "C" fn abs(value: i32) -> i32 {
     value.wrapping_abs()
 }
 
 #[unsafe(no_mangle)]
 #[linkage = "weak"]
-
 extern "C" fn labs(value: i64) -> i64 {
     value.wrapping_abs()
 }
 
 #[unsafe(no_mangle)]
 #[linkage = "weak"]
-
 extern "C" fn llabs(value: i64) -> i64 {
     value.wrapping_abs()
 }

@@ -114,6 +114,7 @@ macro_rules! width {
             extern "C" fn dispatch_fini(_: Loc, _: i32) {}
 
             #[unsafe(export_name = concat!("__kmpc_for_static_loop_", $suffix))]
+            #[unsafe(link_section = "alwaysinline")]
             unsafe extern "C" fn for_loop(
                 _: Loc,
                 body: Body,
@@ -136,6 +137,7 @@ macro_rules! width {
             }
 
             #[unsafe(export_name = concat!("__kmpc_distribute_static_loop_", $suffix))]
+            #[unsafe(link_section = "alwaysinline")]
             unsafe extern "C" fn distribute_loop(
                 _: Loc,
                 body: Body,
@@ -156,6 +158,7 @@ macro_rules! width {
             }
 
             #[unsafe(export_name = concat!("__kmpc_distribute_for_static_loop_", $suffix))]
+            #[unsafe(link_section = "alwaysinline")]
             unsafe extern "C" fn distribute_for_loop(
                 _: Loc,
                 body: Body,
@@ -189,29 +192,23 @@ width!("8u", u64, false);
 // No loop leaves anything to clean up.
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_for_static_fini(_: Loc, _: i32) {}
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_distribute_static_fini(_: Loc, _: i32) {}
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_dispatch_deinit(_: Loc, _: i32) {}
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_ordered(_: Loc, _: i32) {
     static_loop::enter_ordered();
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_end_ordered(_: Loc, _: i32) {}
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_doacross_init(_: Loc, _: i32, _dimensions: i32, _bounds: *const u8) {
     static_loop::set_doacross(true);
 }
@@ -221,11 +218,9 @@ extern "C" fn __kmpc_doacross_init(_: Loc, _: i32, _dimensions: i32, _bounds: *c
 extern "C" fn __kmpc_doacross_wait(_: Loc, _: i32, _iteration: *const i64) {}
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_doacross_post(_: Loc, _: i32, _iteration: *const i64) {}
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_doacross_fini(_: Loc, _: i32) {
     static_loop::set_doacross(false);
 }

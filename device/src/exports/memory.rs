@@ -19,7 +19,6 @@ extern "C" fn __kmpc_alloc_shared(size: Size) -> *mut u8 {
 
 #[unsafe(no_mangle)]
 #[unsafe(link_section = "noinline")]
-
 unsafe extern "C" fn __kmpc_free_shared(block: *mut u8, size: Size) {
     unsafe { memory::free(block, size) }
 }
@@ -52,19 +51,16 @@ extern "C" fn __kmpc_data_sharing_init_stack() {}
 extern "C" fn __kmpc_data_sharing_init_stack_spmd() {}
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_get_dynamic_shared() -> *mut u8 {
     dynamic_shared().as_ptr().cast()
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn llvm_omp_target_dynamic_shared_alloc() -> *mut u8 {
     __kmpc_get_dynamic_shared()
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn llvm_omp_get_dynamic_shared() -> *mut u8 {
     __kmpc_get_dynamic_shared()
 }
@@ -77,7 +73,7 @@ extern "C" fn teamstack_team_alloc(size: Size) -> *mut u8 {
         return memory::allocate(size);
     }
     if team.thread() == 0 {
-        team_block().set(memory::allocate(size));
+        team_block().set(memory::allocate_for_team(size));
     }
     team.barrier();
     let block = team_block().get();
@@ -86,23 +82,22 @@ extern "C" fn teamstack_team_alloc(size: Size) -> *mut u8 {
 }
 
 #[unsafe(no_mangle)]
-
 unsafe extern "C" fn teamstack_team_free(block: *mut u8, size: Size) {
     let team = Team::current();
     team.barrier();
-    if team.thread() == 0 {
+    if team.is_alone() {
         unsafe { memory::free(block, size) }
+    } else if team.thread() == 0 {
+        unsafe { memory::free_for_team(block, size) }
     }
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn teamstack_heap_in_use() -> usize {
     heap::in_use()
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn teamstack_heap_capacity() -> usize {
     heap::capacity()
 }

@@ -6,7 +6,6 @@ use crate::constructs::reduction::{Offset, Slots, Values};
 use crate::launch;
 
 #[unsafe(no_mangle)]
-
 unsafe extern "C" fn __kmpc_nvptx_parallel_reduce_nowait_v2(
     _: Loc,
     _bytes: usize,
@@ -18,7 +17,6 @@ unsafe extern "C" fn __kmpc_nvptx_parallel_reduce_nowait_v2(
 }
 
 #[unsafe(no_mangle)]
-
 unsafe extern "C" fn __kmpc_nvptx_teams_reduce_nowait_v2(
     _: Loc,
     buffer: *mut u8,
@@ -44,13 +42,11 @@ unsafe extern "C" fn __kmpc_nvptx_teams_reduce_nowait_v2(
 }
 
 #[unsafe(no_mangle)]
-
 unsafe extern "C" fn __kmpc_reduction_get_fixed_buffer() -> *mut u8 {
     unsafe { (*launch::environment()).reduction_buffer }
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_shuffle_int32(value: u32, offset: Offset, width: u16) -> u32 {
     offset
         .lanes()
@@ -58,7 +54,6 @@ extern "C" fn __kmpc_shuffle_int32(value: u32, offset: Offset, width: u16) -> u3
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_shuffle_int64(value: u64, offset: Offset, width: u16) -> u64 {
     offset
         .lanes()

@@ -10,75 +10,62 @@ use gpu::Lanes;
 use gpu::atomic::{Device, Scope};
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_barrier(_: Loc, _: i32) {
     constructs::barrier();
 }
 
 #[unsafe(no_mangle)]
 #[unsafe(link_section = "noinline")]
-
 extern "C" fn __kmpc_barrier_simple_spmd(_: Loc, _: i32) {
     gpu::sync_block();
 }
 
 #[unsafe(no_mangle)]
 #[unsafe(link_section = "noinline")]
-
 extern "C" fn __kmpc_barrier_simple_generic(_: Loc, _: i32) {
     gpu::sync_block_divergent();
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_flush(_: Loc) {
     Device::fence();
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_warp_active_thread_mask() -> u64 {
     Lanes::active().mask()
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_syncwarp(mask: u64) {
     Lanes::from_mask(mask).sync();
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_masked(_: Loc, _: i32, filter: u32) -> i32 {
     (Team::current().thread() == filter).into()
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_master(location: Loc, id: i32) -> i32 {
     __kmpc_masked(location, id, 0)
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_single(location: Loc, id: i32) -> i32 {
     __kmpc_masked(location, id, 0)
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_end_masked(_: Loc, _: i32) {}
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_end_master(_: Loc, _: i32) {}
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_end_single(_: Loc, _: i32) {}
 
 #[unsafe(no_mangle)]
-
 unsafe extern "C" fn __kmpc_copyprivate(
     _: Loc,
     _: i32,
@@ -99,75 +86,62 @@ unsafe extern "C" fn __kmpc_copyprivate(
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_critical(_: Loc, _: i32, lock: &Lock) {
     lock.acquire();
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_critical_with_hint(_: Loc, _: i32, lock: &Lock, _hint: i32) {
     lock.acquire();
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_end_critical(_: Loc, _: i32, lock: &Lock) {
     lock.release();
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn omp_init_lock(lock: &Lock) {
     lock.init();
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn omp_init_lock_with_hint(lock: &Lock, _hint: i32) {
     lock.init();
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn omp_destroy_lock(_: &Lock) {}
 
 #[unsafe(no_mangle)]
-
 extern "C" fn omp_set_lock(lock: &Lock) {
     lock.acquire();
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn omp_test_lock(lock: &Lock) -> i32 {
     lock.try_acquire().into()
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn omp_unset_lock(lock: &Lock) {
     lock.release();
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn omp_init_nest_lock(lock: &Lock) {
     lock.init();
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn omp_init_nest_lock_with_hint(lock: &Lock, _hint: i32) {
     lock.init();
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn omp_destroy_nest_lock(_: &Lock) {}
 
 #[unsafe(no_mangle)]
-
 extern "C" fn omp_set_nest_lock(lock: &Lock) {
     if lock.deepen().is_none() {
         lock.acquire();
@@ -175,13 +149,11 @@ extern "C" fn omp_set_nest_lock(lock: &Lock) {
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn omp_test_nest_lock(lock: &Lock) -> u32 {
     lock.deepen().unwrap_or_else(|| lock.try_acquire().into())
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn omp_unset_nest_lock(lock: &Lock) {
     lock.release_nested();
 }
@@ -190,26 +162,22 @@ extern "C" fn omp_unset_nest_lock(lock: &Lock) {
 // clang emits no cancellable barriers there.
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_cancel(_: Loc, _: i32, _kind: i32) -> i32 {
     0
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_cancellationpoint(_: Loc, _: i32, _kind: i32) -> i32 {
     0
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_cancel_barrier(_: Loc, _: i32) -> i32 {
     constructs::barrier();
     0
 }
 
 #[unsafe(no_mangle)]
-
 unsafe extern "C" fn __kmpc_error(_: Loc, severity: i32, message: *const c_char) {
     const WARNING: i32 = 1;
     let message = if message.is_null() {
@@ -229,19 +197,16 @@ unsafe extern "C" fn __kmpc_error(_: Loc, severity: i32, message: *const c_char)
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __tgt_interop_init() -> ! {
     fail::stop(c"the interop construct is not supported inside a target region")
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __tgt_interop_use() -> ! {
     __tgt_interop_init()
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __tgt_interop_destroy() -> ! {
     __tgt_interop_init()
 }

@@ -7,7 +7,6 @@ use crate::constructs::taskloop::{Division, Taskloop};
 use gpu::atomic::{Atomic, Device};
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_omp_task_alloc(
     _: Loc,
     _: i32,
@@ -20,7 +19,6 @@ extern "C" fn __kmpc_omp_task_alloc(
 }
 
 #[unsafe(no_mangle)]
-
 unsafe extern "C" fn __kmpc_omp_task(_: Loc, _: i32, task: *mut Task) -> i32 {
     unsafe { task::submit(task, &[]) };
     0
@@ -42,7 +40,6 @@ unsafe extern "C" fn __kmpc_omp_task_with_deps(
 }
 
 #[unsafe(no_mangle)]
-
 unsafe extern "C" fn __kmpc_omp_wait_deps(
     _: Loc,
     _: i32,
@@ -55,7 +52,6 @@ unsafe extern "C" fn __kmpc_omp_wait_deps(
 }
 
 #[unsafe(no_mangle)]
-
 unsafe extern "C" fn __kmpc_omp_taskwait_deps_51(
     _: Loc,
     _: i32,
@@ -69,19 +65,16 @@ unsafe extern "C" fn __kmpc_omp_taskwait_deps_51(
 }
 
 #[unsafe(no_mangle)]
-
 unsafe extern "C" fn __kmpc_omp_task_begin_if0(_: Loc, _: i32, task: *mut Task) {
     unsafe { task::begin(task) }
 }
 
 #[unsafe(no_mangle)]
-
 unsafe extern "C" fn __kmpc_omp_task_complete_if0(_: Loc, _: i32, task: *mut Task) {
     unsafe { task::end(task) }
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_omp_taskwait(_: Loc, _: i32) -> i32 {
     task::wait_for_children();
     0
@@ -94,7 +87,6 @@ extern "C" fn __kmpc_omp_taskyield(_: Loc, _: i32, _: i32) -> i32 {
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_omp_reg_task_with_affinity(
     _: Loc,
     _: i32,
@@ -106,19 +98,16 @@ extern "C" fn __kmpc_omp_reg_task_with_affinity(
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_taskgroup(_: Loc, _: i32) {
     task::begin_group();
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_end_taskgroup(_: Loc, _: i32) {
     task::end_group();
 }
 
 #[unsafe(no_mangle)]
-
 unsafe extern "C" fn __kmpc_task_allow_completion_event(
     _: Loc,
     _: i32,
@@ -128,7 +117,6 @@ unsafe extern "C" fn __kmpc_task_allow_completion_event(
 }
 
 #[unsafe(no_mangle)]
-
 unsafe extern "C" fn omp_fulfill_event(event: usize) {
     task::fulfill(unsafe { &*(event as *const Atomic<u32, Device>) });
 }
@@ -171,7 +159,6 @@ unsafe extern "C" fn __kmpc_taskloop_5(
 }
 
 #[unsafe(no_mangle)]
-
 unsafe extern "C" fn __kmpc_taskloop(
     location: Loc,
     id: i32,
@@ -196,13 +183,11 @@ unsafe extern "C" fn __kmpc_taskloop(
 // private copies, and work on the variable itself.
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_taskred_init(_: i32, _count: i32, items: *mut u8) -> *mut u8 {
     items
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_taskred_modifier_init(
     _: Loc,
     _: i32,
@@ -215,7 +200,6 @@ extern "C" fn __kmpc_taskred_modifier_init(
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_task_reduction_get_th_data(
     _: i32,
     _group: *mut u8,
@@ -225,25 +209,21 @@ extern "C" fn __kmpc_task_reduction_get_th_data(
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn __kmpc_task_reduction_modifier_fini(_: Loc, _: i32, _worksharing: i32) {
     task::end_group();
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn omp_in_final() -> i32 {
     task::is_final().into()
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn omp_in_explicit_task() -> i32 {
     task::is_explicit().into()
 }
 
 #[unsafe(no_mangle)]
-
 extern "C" fn omp_get_max_task_priority() -> i32 {
     0
 }

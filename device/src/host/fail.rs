@@ -9,6 +9,7 @@ const CAPACITY: usize = 512;
 
 gpu::variables! {
     global failing: Atomic<u32, Device>;
+    global failure_values: [Shared<usize>; 4];
     /// Not on the stack, of which a CUDA thread has only 1,024 bytes.
     global failure_text: Shared<[u8; CAPACITY]>;
 }
@@ -20,15 +21,13 @@ gpu::variables! {
 pub fn stop_with<const N: usize>(message: &CStr, values: impl FnOnce() -> [usize; N]) -> ! {
     let lanes = wait_unless_first();
     let values = values();
-    let value = |index: usize| values.get(index).copied().unwrap_or(0);
-    report(
-        lanes,
-        message.as_ptr(),
-        value(0),
-        value(1),
-        value(2),
-        value(3),
-    )
+    if lanes.is_leader() {
+        failure_values()
+            .iter()
+            .zip(values)
+            .for_each(|(place, value)| place.set(value));
+    }
+    report(lanes, message.as_ptr())
 }
 
 #[inline(always)]
@@ -52,23 +51,18 @@ fn wait_unless_first() -> Lanes {
 
 #[cold]
 #[inline(never)]
-fn report(lanes: Lanes, message: *const c_char, a: usize, b: usize, c: usize, d: usize) -> ! {
+fn report(lanes: Lanes, message: *const c_char) -> ! {
     if lanes.is_leader() {
-        let mut text = Text(0);
-        let mut values = [a, b, c, d];
+        let (mut text, mut next) = (Text(0), 0_u32);
         text.string(c"teamstack: ".as_ptr());
         // SAFETY: the message is a C string.
         for byte in unsafe { bytes(message) } {
-            let [value, b, c, d] = values;
-            match byte {
-                b'#' => text.number(value),
-                b'$' => text.string(value as *const c_char),
-                _ => {
-                    text.byte(byte);
-                    continue;
-                }
+            match (byte, failure_values().get(next as usize)) {
+                (b'#', Some(value)) => text.number(value.get()),
+                (b'$', Some(value)) => text.string(value.get() as *const c_char),
+                _ => text.byte(byte),
             }
-            values = [b, c, d, 0];
+            next += u32::from(matches!(byte, b'#' | b'$'));
         }
         // SAFETY: the buffer starts as zeros, and its last byte is never written.
         unsafe { super::report_fatal(failure_text().as_ptr().cast()) };
@@ -78,14 +72,20 @@ fn report(lanes: Lanes, message: *const c_char, a: usize, b: usize, c: usize, d:
 }
 
 /// How much of `failure_text` is written.
-struct Text(usize);
+struct Text(u32);
 
 impl Text {
     #[inline(always)]
     fn byte(&mut self, byte: u8) {
-        if self.0 < CAPACITY - 1 {
+        if (self.0 as usize) < CAPACITY - 1 {
             // SAFETY: in bounds, and only the first thread to fail gets here.
-            unsafe { failure_text().as_ptr().cast::<u8>().add(self.0).write(byte) };
+            unsafe {
+                failure_text()
+                    .as_ptr()
+                    .cast::<u8>()
+                    .add(self.0 as usize)
+                    .write(byte)
+            };
             self.0 += 1;
         }
     }
@@ -96,20 +96,15 @@ impl Text {
         unsafe { bytes(text) }.for_each(|byte| self.byte(byte));
     }
 
-    /// Digits come from subtraction: a 64-bit division would cost every caller registers.
-    #[inline(always)]
-    fn number(&mut self, mut value: usize) {
-        let mut unit = 1;
-        while unit <= value / 10 {
-            unit *= 10;
+    #[inline(never)]
+    fn number(&mut self, value: usize) {
+        let mut digits = 1;
+        let shifted = |places: u32| (0..places).fold(value, |rest, _| rest / 10);
+        while shifted(digits) != 0 {
+            digits += 1;
         }
-        while unit != 0 {
-            let mut digit = b'0';
-            while value >= unit {
-                (value, digit) = (value - unit, digit + 1);
-            }
-            self.byte(digit);
-            unit /= 10;
-        }
+        (0..digits)
+            .rev()
+            .for_each(|place| self.byte(b'0' + (shifted(place) % 10) as u8));
     }
 }

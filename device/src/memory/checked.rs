@@ -86,8 +86,8 @@ pub unsafe fn protect(block: *mut u8, seal: Seal) {
 #[inline(never)]
 pub fn retire(block: *mut u8, seal: Seal) -> Header {
     let prefix = block.wrapping_sub(PREFIX_BYTES);
-    let readable = block.addr().is_multiple_of(16)
-        && (shared::contains(prefix) || heap::owner(prefix).is_some());
+    let readable =
+        block.addr().is_multiple_of(16) && (shared::contains(prefix) || heap::contains(prefix));
     // SAFETY: the prefix is in memory of ours, and a seal vouches for the rest.
     unsafe {
         let found = if readable {

@@ -25,17 +25,17 @@ gpu::variables! {
 #[cfg(not(target_arch = "nvptx64"))]
 mod driver_heap {
     #[inline]
-    pub fn piece_count() -> usize {
+    pub fn piece_count() -> u32 {
         0
     }
 
     #[inline]
-    pub fn pieces() -> core::iter::Empty<super::Pages> {
-        core::iter::empty()
+    pub fn piece(_index: u32) -> Option<super::Pages> {
+        None
     }
 
     #[inline]
-    pub fn grow(_bytes: usize, _pieces_seen: usize) -> bool {
+    pub fn grow(_bytes: usize, _pieces_seen: u32) -> bool {
         false
     }
 }
@@ -63,6 +63,22 @@ impl Source for Heap {
         // SAFETY: the caller's promise.
         unsafe { release(start, bytes) }
     }
+}
+
+#[inline(never)]
+unsafe fn release(start: *mut u8, bytes: usize) {
+    // SAFETY: the caller's promise.
+    unsafe { release_inline(start, bytes) }
+}
+
+/// [`Source::release`] for the end of a kernel, where a call would cost it registers.
+///
+/// # Safety
+/// As for that.
+#[inline(always)]
+pub unsafe fn release_inline(start: *mut u8, bytes: usize) {
+    // SAFETY: the caller's promise.
+    unsafe { owner(start).release(start, bytes) }
 }
 
 /// Lanes that want the same size make one claim and divide it. Null if the heap is full.
@@ -101,60 +117,79 @@ pub fn team_left() {
 /// Null if the heap is full.
 #[inline(never)]
 fn claim(bytes: usize) -> *mut u8 {
-    let identity = gpu::block_id().wrapping_mul(gpu::MAX_BLOCK_SIZE) + gpu::thread_id();
-    let mut effort = Effort::Bounded;
+    let (mut effort, mut part, mut parts) = (Effort::Bounded, 0, 1);
     loop {
-        let pieces_seen = driver_heap::piece_count();
-        let mut pieces = driver_heap::pieces();
-        let mut next = Some(built_in());
-        while let Some(pages) = next {
-            // SAFETY: the link sizes the built-in heap, and `driver_heap` its pieces.
-            if let Some(start) = unsafe { pages.claim(bytes, identity, effort) } {
-                return start;
-            }
-            next = pieces.next();
+        let start = claim_from(part, bytes, effort);
+        if !start.is_null() {
+            return start;
         }
-        effort = match effort {
-            Effort::Bounded => Effort::Exhaustive,
-            Effort::Exhaustive if driver_heap::grow(bytes, pieces_seen) => Effort::Bounded,
-            Effort::Exhaustive => return null_mut(),
-        };
+        if part == 0 {
+            parts = part_count();
+        }
+        part += 1;
+        if part == parts {
+            part = 0;
+            effort = match effort {
+                Effort::Bounded => Effort::Exhaustive,
+                Effort::Exhaustive if driver_heap::grow(bytes, parts - 1) => Effort::Bounded,
+                Effort::Exhaustive => return null_mut(),
+            };
+        }
     }
 }
 
 #[inline(never)]
-unsafe fn release(start: *mut u8, bytes: usize) {
-    if let Some(pages) = owner(start) {
-        // SAFETY: the caller's promise.
-        unsafe { pages.release(start, bytes) };
-    }
+fn claim_from(index: u32, bytes: usize, effort: Effort) -> *mut u8 {
+    let identity = gpu::block_id().wrapping_mul(gpu::MAX_BLOCK_SIZE) + gpu::thread_id();
+    // SAFETY: the link sizes the built-in heap, and `driver_heap` its pieces.
+    unsafe { part(index).claim(bytes, identity, effort) }.unwrap_or_default()
+}
+
+/// The built-in heap, then the driver's pieces.
+#[inline(always)]
+fn part(index: u32) -> Pages {
+    index
+        .checked_sub(1)
+        .and_then(driver_heap::piece)
+        .unwrap_or_else(built_in)
 }
 
 #[inline(always)]
-pub fn owner(address: *const u8) -> Option<Pages> {
-    match built_in() {
-        pages if pages.contains(address) => Some(pages),
-        _ => driver_heap::pieces().find(|piece| piece.contains(address)),
+fn part_count() -> u32 {
+    1 + driver_heap::piece_count()
+}
+
+/// The part that holds a claimed address.
+#[inline(always)]
+fn owner(address: *const u8) -> Pages {
+    let mut pages = built_in();
+    let mut piece = 0;
+    while !pages.contains(address)
+        && let Some(next) = driver_heap::piece(piece)
+    {
+        (pages, piece) = (next, piece + 1);
     }
+    pages
+}
+
+#[inline(always)]
+pub fn contains(address: *const u8) -> bool {
+    (0..part_count()).any(|index| part(index).contains(address))
 }
 
 /// Counts the bytes claimed, in time linear in the heap.
-#[inline(never)]
+#[inline(always)]
 pub fn in_use() -> usize {
-    // SAFETY: as in `claim`.
-    driver_heap::pieces()
-        .chain([built_in()])
-        .map(|pages| unsafe { pages.in_use() })
+    // SAFETY: as in `claim_from`.
+    (0..part_count())
+        .map(|index| unsafe { part(index).in_use() })
         .sum()
 }
 
 /// Includes what has been taken from the driver so far.
 #[inline(always)]
 pub fn capacity() -> usize {
-    built_in().capacity()
-        + driver_heap::pieces()
-            .map(|piece| piece.capacity())
-            .sum::<usize>()
+    (0..part_count()).map(|index| part(index).capacity()).sum()
 }
 
 #[cold]

@@ -90,7 +90,7 @@ pub fn allocated(block: *mut u8, size: Size) {
     };
     entry.depth[usize::from(gpu::thread_id() != leader)].fetch_max(depth.bytes as u64);
     entry.align.fetch_max(size.align() as u32);
-    entry.threads.fetch_max(launch::live_threads());
+    entry.threads.fetch_max(launch::thread_slots());
     entry.has_main.store((!launch::is_spmd()).into());
 }
 

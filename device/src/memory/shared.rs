@@ -80,14 +80,14 @@ pub fn try_push(size: Size) -> Attempt {
     if !is_open() {
         return Attempt::Undecided;
     }
-    let word = cursor().get();
+    let word = cursor(gpu::thread_id()).get();
     if size.bytes() > TOP as usize || word < (size.bytes() as u32) << 16 {
         Attempt::Full
     } else if size.padding_below(word as usize) != 0 {
         Attempt::Undecided
     } else {
         let word = word.wrapping_sub(size.bytes() as u32 * BOTH);
-        cursor().set(word);
+        cursor(gpu::thread_id()).set(word);
         Attempt::Pushed(at(word & TOP))
     }
 }
@@ -98,10 +98,10 @@ pub fn try_pop(block: *mut u8, size: Size) -> bool {
     if size.bytes() > TOP as usize {
         return false;
     }
-    let word = cursor().get();
+    let word = cursor(gpu::thread_id()).get();
     let on_top = block == at(word & (TOP | UNTIDY));
     if on_top {
-        cursor().set(word.wrapping_add(size.bytes() as u32 * BOTH));
+        cursor(gpu::thread_id()).set(word.wrapping_add(size.bytes() as u32 * BOTH));
     }
     on_top
 }
@@ -131,7 +131,7 @@ pub fn open(first: Size) -> Kernel {
                     _ => gpu::thread_id(),
                 };
                 // A leader that allocates by itself is probably doing so for the team.
-                let alone = lanes.count() == 1 && leader == gpu::thread_id();
+                let alone = lanes.count() == 1 && [0, leader].contains(&gpu::thread_id());
                 let wish = u16::try_from(first.bytes().saturating_add(first.align()))
                     .ok()
                     .filter(|_| alone);
@@ -145,14 +145,14 @@ pub fn open(first: Size) -> Kernel {
     kernel
 }
 
-/// Takes a block, if it fits. Follows [`open`].
+/// Takes a block from `thread`'s part, if it fits. Follows [`open`].
 #[inline(always)]
-pub fn push(kernel: Kernel, size: Size) -> Option<*mut u8> {
+pub fn push(thread: u32, kernel: Kernel, size: Size) -> Option<*mut u8> {
     if kernel == Kernel::BareGrid {
         return None;
     }
     let threads = threads(kernel);
-    if cursor().get() == 0 {
+    if cursor(thread).get() == 0 {
         let (leader, wish) = stack_leader().get();
         let (leader, wish) = (leader.into(), wish.into());
         let leader_is_main = match kernel {
@@ -168,27 +168,29 @@ pub fn push(kernel: Kernel, size: Size) -> Option<*mut u8> {
                 wish,
             },
         )?
-        .part(gpu::thread_id());
-        cursor().set((end - floor) << 16 | end);
-        holes(threads).set(0);
+        .part(thread);
+        cursor(thread).set((end - floor) << 16 | end);
+        holes(thread, threads).set(0);
     }
-    // SAFETY: the cursor and the holes describe this thread's part.
-    with_stack(threads, |stack| (unsafe { stack.push(size) }, false))
+    // SAFETY: the cursor and the holes describe `thread`'s part.
+    with_stack(thread, threads, |stack| {
+        (unsafe { stack.push(size) }, false)
+    })
 }
 
-/// Frees a block. Returns false if it is not on this thread's stack.
+/// Frees a block. Returns false if it is not on `thread`'s stack.
 ///
 /// # Safety
 /// If it is, it is live, with this size.
-#[inline(always)]
-pub unsafe fn pop(block: *mut u8, size: Size) -> bool {
+#[inline(never)]
+pub unsafe fn pop(thread: u32, block: *mut u8, size: Size) -> bool {
     let threads = threads(if is_open() {
         Kernel::Regular
     } else {
         Kernel::Bare
     });
-    cursor().get() != 0
-        && with_stack(threads, |stack| {
+    cursor(thread).get() != 0
+        && with_stack(thread, threads, |stack| {
             let ours = block >= stack.top;
             if ours {
                 // SAFETY: the caller's promise.
@@ -198,10 +200,10 @@ pub unsafe fn pop(block: *mut u8, size: Size) -> bool {
         })
 }
 
-/// Unpacks this thread's stack for `work`, which also says whether it left it untidy.
+/// Unpacks `thread`'s stack for `work`, which also says whether it left it untidy.
 #[inline(always)]
-fn with_stack<T>(threads: u32, work: impl FnOnce(&mut Stack) -> (T, bool)) -> T {
-    let (word, first_hole) = (cursor().get(), holes(threads).get());
+fn with_stack<T>(thread: u32, threads: u32, work: impl FnOnce(&mut Stack) -> (T, bool)) -> T {
+    let (word, first_hole) = (cursor(thread).get(), holes(thread, threads).get());
     let floor = (word & TOP) - (word >> 16);
     let first_hole = if first_hole == 0 {
         null_mut()
@@ -224,9 +226,15 @@ fn with_stack<T>(threads: u32, work: impl FnOnce(&mut Stack) -> (T, bool)) -> T 
             word & UNTIDY | u32::from(untidy),
         ),
     };
-    cursor().set((top - floor) << 16 | top | untidy);
-    holes(threads).set(first_hole as u16);
+    cursor(thread).set((top - floor) << 16 | top | untidy);
+    holes(thread, threads).set(first_hole as u16);
     result
+}
+
+/// The thread with the largest part. Follows [`open`].
+#[inline(always)]
+pub fn leader() -> u32 {
+    stack_leader().get().0.into()
 }
 
 #[inline(always)]
@@ -237,7 +245,7 @@ pub fn contains(address: *const u8) -> bool {
 #[inline(always)]
 fn threads(kernel: Kernel) -> u32 {
     if kernel == Kernel::Regular {
-        launch::live_threads()
+        launch::thread_slots()
     } else {
         gpu::block_size()
     }
@@ -250,9 +258,8 @@ fn at(offset: u32) -> *mut u8 {
 
 /// Where the stack is too small for everyone's state, all cursors stay 0 and may as well be shared.
 #[inline(always)]
-fn cursor() -> &'static Shared<u32> {
+fn cursor(thread: u32) -> &'static Shared<u32> {
     let cursors = *stack_bytes() / 4;
-    let thread = gpu::thread_id();
     let index = if cursors >= gpu::MAX_BLOCK_SIZE {
         thread
     } else {
@@ -262,11 +269,11 @@ fn cursor() -> &'static Shared<u32> {
     unsafe { &*at(0).cast::<Shared<u32>>().add(index as usize) }
 }
 
-/// The offset of this thread's lowest hole, or 0. Exists if its cursor is not 0.
+/// The offset of `thread`'s lowest hole, or 0. Exists if its cursor is not 0.
 #[inline(always)]
-fn holes(threads: u32) -> &'static Shared<u16> {
+fn holes(thread: u32, threads: u32) -> &'static Shared<u16> {
     // SAFETY: `Layout` leaves room for these after the cursors.
-    unsafe { &*at(4 * threads + 2 * gpu::thread_id()).cast() }
+    unsafe { &*at(4 * threads + 2 * thread).cast() }
 }
 
 #[inline(always)]

@@ -1,7 +1,7 @@
 //! The second tier: a stack per thread in global memory. See `algorithms::spill`.
 
 use super::Size;
-use super::heap::Heap;
+use super::heap::{Heap, release_inline};
 use super::table::Table;
 use algorithms::spill::Spill;
 
@@ -27,18 +27,18 @@ pub fn try_pop(block: *mut u8, size: Size) -> bool {
         .is_some_and(|stacks| own(stacks).try_pop(block, size))
 }
 
-/// `None` if the heap is full.
-#[inline(always)]
-pub fn push(size: Size) -> Option<*mut u8> {
+/// Null if the heap is full.
+#[inline(never)]
+pub fn push(size: Size) -> *mut u8 {
     // SAFETY: there is only one heap.
-    unsafe { own(stacks().get_or_claim()).push(size, &Heap) }
+    unsafe { own(stacks().get_or_claim()).push(size, &Heap) }.unwrap_or_default()
 }
 
 /// Frees a block. Returns false if it is not on this thread's stack.
 ///
 /// # Safety
 /// If it is, it is live, with this size.
-#[inline(always)]
+#[inline(never)]
 pub unsafe fn pop(block: *mut u8, size: Size) -> bool {
     // SAFETY: the caller's promise.
     stacks()
@@ -54,6 +54,10 @@ pub unsafe fn pop(block: *mut u8, size: Size) -> bool {
 pub unsafe fn abandon() {
     if let Some(stacks) = stacks().get() {
         // SAFETY: the caller's promise.
-        unsafe { own(stacks).abandon(&Heap) };
+        unsafe {
+            own(stacks)
+                .segments()
+                .for_each(|(start, bytes)| release_inline(start, bytes))
+        };
     }
 }

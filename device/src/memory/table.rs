@@ -4,9 +4,8 @@ use super::heap;
 use super::once::{once, zero_together};
 use crate::launch;
 use algorithms::pages::PAGE;
-use algorithms::spill::Source;
 use core::marker::PhantomData;
-use gpu::atomic::{Atomic, Block, Scope};
+use gpu::atomic::{Atomic, Block, Scope, in_global_memory};
 
 const CLAIMING: u64 = 1;
 
@@ -33,7 +32,7 @@ impl<T> Table<T> {
         let address = self.0.peek();
         (address > CLAIMING).then(|| {
             Block::acquire();
-            address as *mut T
+            in_global_memory(address as *const T)
         })
     }
 
@@ -41,11 +40,17 @@ impl<T> Table<T> {
     #[inline(always)]
     pub fn get_quickly(&self) -> Option<*mut T> {
         let address = self.0.load_acquire();
-        (address > CLAIMING).then_some(address as *mut T)
+        (address > CLAIMING).then(|| in_global_memory(address as *const T))
     }
 
     #[inline(always)]
     pub fn get_or_claim(&self) -> *mut T {
+        self.get_quickly().unwrap_or_else(|| self.claim())
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn claim(&self) -> *mut T {
         let address = once(
             &self.0,
             CLAIMING,
@@ -66,13 +71,13 @@ impl<T> Table<T> {
     pub unsafe fn release(&self) {
         if let Some(records) = self.get() {
             // SAFETY: the caller's promise.
-            unsafe { heap::Heap.release(records.cast(), Self::bytes()) };
+            unsafe { heap::release_inline(records.cast(), Self::bytes()) };
             heap::team_left();
         }
     }
 
     #[inline(always)]
     fn bytes() -> usize {
-        ((launch::live_threads() as usize + 1) * size_of::<T>()).next_multiple_of(PAGE)
+        ((launch::thread_slots() as usize + 1) * size_of::<T>()).next_multiple_of(PAGE)
     }
 }

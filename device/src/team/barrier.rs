@@ -1,5 +1,5 @@
-//! A barrier for teams that the hardware cannot count: part of a warp on NVIDIA, and any part of a
-//! block on AMD. One lane arrives and waits for each warp.
+//! A barrier for part of a block. NVIDIA's hardware can count whole warps. For anything else, one
+//! lane of each warp arrives at a counter and waits.
 
 use super::Team;
 use gpu::Lanes;
@@ -17,8 +17,11 @@ pub fn start() {
     team_barrier().reset(0);
 }
 
-#[inline(always)]
+#[inline(never)]
 pub fn wait(team: Team) {
+    if team.is_alone() || gpu::try_sync_threads(team.size()) {
+        return;
+    }
     let lanes = Lanes::first(team.lanes_in_warp());
     lanes.sync();
     if team.warps() > 1 {

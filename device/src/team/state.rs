@@ -55,12 +55,6 @@ pub fn existing() -> Option<*mut State> {
 /// The caller's record.
 #[inline(always)]
 pub fn own() -> *mut State {
-    existing().unwrap_or_else(claim)
-}
-
-#[cold]
-#[inline(never)]
-fn claim() -> *mut State {
     states()
         .get_or_claim()
         .wrapping_add(gpu::thread_id() as usize)
@@ -75,7 +69,7 @@ pub fn nested_regions() -> u32 {
 /// The record of a generic kernel's sequential part, which workers inherit from.
 #[inline(always)]
 fn initial(own: *mut State) -> *mut State {
-    own.wrapping_add((launch::live_threads() - gpu::thread_id()) as usize)
+    own.wrapping_add((launch::thread_slots() - gpu::thread_id()) as usize)
 }
 
 #[inline(always)]
@@ -96,20 +90,20 @@ pub fn settings() -> Settings {
 pub fn change_settings(change: impl FnOnce(&mut Settings)) {
     let mut changed = settings();
     change(&mut changed);
-    restore_settings(changed);
+    restore_settings(&changed);
 }
 
-#[inline(always)]
-pub fn restore_settings(wanted: Settings) {
-    if wanted != settings() {
+#[inline(never)]
+pub fn restore_settings(wanted: &Settings) {
+    if *wanted != settings() {
         let own = own();
         // SAFETY: as in `settings`.
         unsafe {
             if super::in_outermost_region() {
-                (*own).settings = wanted;
+                (*own).settings = *wanted;
                 (*own).has_own_settings = true;
             } else {
-                (*initial(own)).settings = wanted;
+                (*initial(own)).settings = *wanted;
             }
         }
     }

@@ -30,7 +30,10 @@ impl Lowerer<'_> {
             let statement = statement
                 .trim_start_matches(['{', '}', ' ', '\t'])
                 .trim_end();
-            if !statement.is_empty() && !statement.starts_with(".reg") {
+            let is_directive = [".reg", ".pragma"]
+                .iter()
+                .any(|name| statement.starts_with(name));
+            if !statement.is_empty() && !is_directive {
                 self.statement(statement, &mut names)
                     .map_err(|_| Unknown::from(format!("the inline PTX `{statement}`")))?;
             }
