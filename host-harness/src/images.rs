@@ -97,7 +97,10 @@ fn link_in(dir: &Path, arch: &Arch, options: Options) -> Result<()> {
     clang.arg(teamstack_libraries(&toolchain, vendor, &options)?.join(ARCHIVE));
     clang.args(["-Xlinker", &embed_bitcode]);
     match vendor {
-        Vendor::Amd => clang.arg(format!("-mcpu={arch}")),
+        // The kernels' own locals stay out of LDS, so that all of it is the runtime's.
+        Vendor::Amd => clang
+            .arg(format!("-mcpu={arch}"))
+            .arg("-Wl,-mllvm=-disable-promote-alloca-to-lds"),
         Vendor::Nvidia => {
             let cuda = toolchain::cuda_path()?;
             write_bounded_tools(&dir.join("bin"), &cuda)?;
