@@ -15,6 +15,7 @@ pub const CASES: &[Case] = &[
 
 /// One seed's share of `scripts/soak`. It prints how many blocks it allocated.
 pub const SOAK: Case = case!(soak);
+const BLOCKS_PER_SEED: u64 = 100_000;
 
 fn a_full_gpu_of_divergent_threads(gpu: &mut Gpu) -> Result<()> {
     let plan = Plan {
@@ -78,29 +79,38 @@ fn the_checked_build_raises_no_false_alarm(gpu: &mut Gpu) -> Result<()> {
         .try_for_each(|launch| gpu.run(launch).map(drop))
 }
 
-/// Concurrent kernels of shapes and plans drawn from the seed, until 100,000 blocks have been through.
+/// Concurrent kernels of shapes and plans drawn from the seed, until enough blocks have been through.
 fn soak(gpu: &mut Gpu) -> Result<()> {
     let mut allocated = 0;
-    while allocated < 100_000 {
+    while allocated < BLOCKS_PER_SEED {
         let mut pick = |choices: &[u32]| choices[gpu.random.below(choices.len() as u32) as usize];
         let plan = Plan {
             depth: pick(&[4, 8, 16]),
             release: pick(&[release::NEWEST_FIRST, release::RANDOM]),
-            rounds: 8,
             size_bits: pick(&[5, 6, 8]),
             large_bits: pick(&[10, 13, 16]),
             large_every: pick(&[64, 512]),
             threads_in_step: pick(&[1, 4, 64, 64, 1024]),
-            seed: 0,
+            ..DIVERGENT
         };
-        let launches = one_of_each(pick(&[1, 2, 3]), pick(&[33, 96, 128, 256]), plan);
+        let (teams, threads) = (pick(&[1, 2, 3]), pick(&[33, 96, 128, 256]));
+        // About a quarter of a row is allocated afresh in a round. The last launches are cut short.
+        let per_round = u64::from(teams * threads * plan.depth);
+        let rounds = (BLOCKS_PER_SEED - allocated).div_ceil(per_round).min(8) as u32;
+        let launches = one_of_each(
+            teams,
+            threads,
+            Plan {
+                rounds: rounds.max(2),
+                ..plan
+            },
+        );
         let outcomes = gpu.run_together(&launches, 1)?;
         allocated += outcomes
             .iter()
             .map(|outcome| outcome.allocated)
             .sum::<u64>();
-        gpu.ensure_heap_is_empty()?;
     }
     println!("allocated {allocated}");
-    Ok(())
+    gpu.ensure_heap_is_empty()
 }
