@@ -4,10 +4,16 @@ use crate::support::Sandbox;
 
 #[test]
 fn demo() {
-    let line = "teamstack cc --arch sm_90,gfx90a -O2 -Wall -Werror demo.c
-        teamstack run --arch sm_90 --seed 1 ./a.out; teamstack run --arch gfx90a ./a.out";
-    let outcome = Sandbox::with("examples").sh(line);
-    outcome.succeeds().prints("ok: all 512 results");
+    let sandbox = Sandbox::with("examples");
+    let compile = "teamstack cc --arch sm_90,gfx90a --report -O2 -Wall -Werror demo.c";
+    sandbox.sh(compile).succeeds();
+    for arch in ["sm_90", "gfx90a"] {
+        let outcome = sandbox.sh(&format!("teamstack run --arch {arch} --seed 1 ./a.out"));
+        outcome
+            .succeeds()
+            .prints("ok: all 512 results")
+            .prints("kernel at demo.c:");
+    }
 }
 
 #[test]
