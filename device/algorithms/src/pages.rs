@@ -100,6 +100,23 @@ impl Pages {
         self.clear(first, first + (bytes / PAGE) as u32);
     }
 
+    /// Has the next claims try `start` first, if the cursor is past it.
+    ///
+    /// That keeps blocks of any lifetime packed low, and large runs free. It also sends claimants
+    /// after the same few pages, so it is not for what every warp of a kernel does at once.
+    ///
+    /// # Safety
+    /// The fields are as documented, and `start` is in this heap.
+    #[inline(always)]
+    pub unsafe fn rewind(&self, start: *mut u8) {
+        let page = ((start.addr() - self.base.addr()) / PAGE) as u32;
+        // SAFETY: the caller's promise.
+        let cursor = unsafe { &*in_global_memory(self.cursor) };
+        if cursor.load().checked_rem(self.count).is_some_and(|next| page < next) {
+            cursor.store(page);
+        }
+    }
+
     #[inline(always)]
     pub fn capacity(&self) -> usize {
         self.count as usize * PAGE

@@ -14,8 +14,8 @@ use crate::pages::PAGE;
 use crate::stack::{Size, Stack};
 use core::ptr::null_mut;
 
-/// The room of a thread's first segment.
-pub const FIRST_ROOM: usize = 512;
+/// The room of a thread's first segment: 512 bytes, and the padding between them.
+pub const FIRST_ROOM: usize = 768;
 /// The most room that a thread keeps without using it.
 pub const KEPT_ROOM: usize = 128 << 10;
 
@@ -214,7 +214,7 @@ unsafe fn push_anew(
             // left over among mixed sizes would go back to the heap in pieces too small to use.
             let growth = match segment.opened_for == size {
                 true => (segment.depth / 2).min(2048).max(segment.depth / 8),
-                false => FIRST_ROOM / 2,
+                false => 2 * PAGE,
             };
             wanted = growth
                 .max(core::mem::take(&mut segment.credit))

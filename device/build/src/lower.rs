@@ -194,7 +194,8 @@ pub fn restrain_helpers(ir: &str, gpu: Gpu) -> String {
             restrained += line;
             if index == 0 && gpu == Gpu::Nvidia && !calls_back {
                 restrained += "\n  call void asm sideeffect \".pragma \\22local_maxnreg 40\\22;\", \"\"() \
-                    nounwind nosync nocallback memory(none) \"llvm.assume\"=\"ompx_no_call_asm\"";
+                    nounwind nosync nocallback memory(inaccessiblemem: write) \
+                    \"llvm.assume\"=\"ompx_no_call_asm,ompx_spmd_amenable,omp_no_parallelism\"";
             } else if line.starts_with("  br ") && !line.contains("!llvm.loop") {
                 restrained += &format!(", !llvm.loop {LOOP}");
             }

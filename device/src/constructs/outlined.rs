@@ -45,6 +45,10 @@ impl Outlined {
             arguments,
             count,
         } = self;
+        // Until this is inlined, OpenMPOpt must not see which functions arrive here: it would put a
+        // copy of every region in the program into every call below, and take minutes over them.
+        // The offset is always 0.
+        let function = function.wrapping_byte_add(usize::from(!gpu::is_constant(count) & (function.addr() == 1)));
         macro_rules! arm {
             ($count:literal; $($index:literal,)*) => {
                 if count == $count {

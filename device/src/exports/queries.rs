@@ -69,6 +69,17 @@ extern "C" fn omp_get_thread_limit() -> u32 {
     launch::thread_limit()
 }
 
+/// 0 is "not set". The host chooses how a kernel is launched, here and below.
+#[unsafe(no_mangle)]
+extern "C" fn omp_get_max_teams() -> i32 {
+    0
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn omp_get_teams_thread_limit() -> i32 {
+    0
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn omp_get_num_procs() -> u32 {
     gpu::block_size()

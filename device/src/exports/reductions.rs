@@ -6,6 +6,7 @@ use crate::constructs::reduction::{Offset, Slots, Values};
 use crate::launch;
 
 #[unsafe(no_mangle)]
+#[unsafe(link_section = "alwaysinline")]
 unsafe extern "C" fn __kmpc_nvptx_parallel_reduce_nowait_v2(
     _: Loc,
     _bytes: usize,
@@ -17,6 +18,7 @@ unsafe extern "C" fn __kmpc_nvptx_parallel_reduce_nowait_v2(
 }
 
 #[unsafe(no_mangle)]
+#[unsafe(link_section = "alwaysinline")]
 unsafe extern "C" fn __kmpc_nvptx_teams_reduce_nowait_v2(
     _: Loc,
     buffer: *mut u8,

@@ -197,16 +197,21 @@ unsafe extern "C" fn __kmpc_error(_: Loc, severity: i32, message: *const c_char)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __tgt_interop_init() -> ! {
+extern "C" fn __tgt_interop_init(_: Loc, _: i32, _: *mut u8, _: i32, _: i32, _: i32, _: *mut u8, _: i32) {
+    refuse_interop();
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __tgt_interop_use(_: Loc, _: i32, _: *mut u8, _: i32, _: i32, _: *mut u8, _: i32) {
+    refuse_interop();
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __tgt_interop_destroy(_: Loc, _: i32, _: *mut u8, _: i32, _: i32, _: *mut u8, _: i32) {
+    refuse_interop();
+}
+
+#[inline]
+fn refuse_interop() -> ! {
     fail::stop(c"the interop construct is not supported inside a target region")
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn __tgt_interop_use() -> ! {
-    __tgt_interop_init()
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn __tgt_interop_destroy() -> ! {
-    __tgt_interop_init()
 }

@@ -145,6 +145,16 @@ fn claim_from(index: u32, bytes: usize, effort: Effort) -> *mut u8 {
     unsafe { part(index).claim(bytes, identity, effort) }.unwrap_or_default()
 }
 
+/// See `Pages::rewind`.
+///
+/// # Safety
+/// `start` was claimed.
+#[inline(never)]
+pub unsafe fn rewind(start: *mut u8) {
+    // SAFETY: the caller's promise.
+    unsafe { owner(start).rewind(start) }
+}
+
 /// The built-in heap, then the driver's pieces.
 #[inline(always)]
 fn part(index: u32) -> Pages {

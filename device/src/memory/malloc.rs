@@ -3,7 +3,7 @@
 //! A block's pages run from the one that holds its header to the one that holds its last byte.
 
 use super::checked::{self, Seal};
-use super::heap::Heap;
+use super::heap::{self, Heap};
 use super::instruments::is_checking;
 use algorithms::pages::PAGE;
 use algorithms::spill::Source;
@@ -91,6 +91,7 @@ pub unsafe fn free(block: *mut u8) -> Header {
         };
         let (first, bytes) = pages(block, header);
         Heap.release(first, bytes);
+        heap::rewind(first);
         header
     }
 }

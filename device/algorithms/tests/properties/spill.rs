@@ -226,7 +226,6 @@ fn every_resident_thread_can_hold_512_bytes_in_any_two_blocks_or_in_equal_ones()
 }
 
 #[test]
-#[ignore = "not met: with their padding, sizes such as 464 + 32 + 16 need a second segment"]
 fn every_resident_thread_can_hold_512_bytes_in_any_five_blocks() {
     fill_resident_threads((3..=5).flat_map(|blocks| splits(512, blocks)));
 }
