@@ -73,10 +73,10 @@ fn bitcode_of(artifact: &Value, gpu: Gpu) -> Option<PathBuf> {
 /// One directory for all host profiles, so that `core` is built once.
 pub fn target_dir() -> Result<PathBuf> {
     let program = env::current_exe()?;
-    let target = program
-        .ancestors()
-        .find(|dir| dir.join("CACHEDIR.TAG").exists());
-    Ok(target
+    // Build scripts, tests and programs all lie under a profile's folder.
+    let profile = program.ancestors().find(|dir| dir.join("deps").is_dir());
+    Ok(profile
+        .and_then(Path::parent)
         .or(program.parent())
         .context("no directory to build in")?
         .join("gpu"))
