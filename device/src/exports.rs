@@ -11,6 +11,7 @@
 
 mod allocators;
 mod atomics;
+mod complex;
 mod kernel;
 mod libc;
 mod loops;

@@ -17,7 +17,8 @@
 //! that wait would never end.
 
 #![no_std]
-#![feature(c_variadic, linkage)]
+#![feature(abi_unadjusted, c_variadic, linkage)]
+#![allow(internal_features, reason = "the toolchain is pinned")]
 #![recursion_limit = "512"]
 
 mod abi;

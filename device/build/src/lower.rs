@@ -30,6 +30,8 @@ pub fn lower(ir: &str, gpu: Gpu) -> Result<Lowered> {
         String::new(),
     );
     for line in ir.lines() {
+        let copying = pass_by_value(line);
+        let line = copying.as_deref().unwrap_or(line);
         if line.starts_with("target ") {
             writeln!(code, "{line}")?;
             writeln!(state, "{line}")?;
@@ -85,6 +87,14 @@ fn define_function(found: &Captures, attributes: &str, code: &mut String) -> Res
         "define {linkage} {head} {attribute} {group}{}",
         tail.replace(&format!(" section \"{section}\""), "")
     )?)
+}
+
+/// No Rust ABI passes `byval`, so a function in a section such as `byval(i8)` gets that attribute
+/// on each pointer parameter.
+fn pass_by_value(line: &str) -> Option<String> {
+    let (head, rest) = line.split_once(" section \"byval")?;
+    let (kind, tail) = rest.split_once('"')?;
+    Some(head.replace("ptr ", &format!("ptr byval{kind} ")) + tail)
 }
 
 /// Replaces names that hold a hash, which depends on where the source was, with ones that do not.
