@@ -112,7 +112,11 @@ impl Pages {
         let page = ((start.addr() - self.base.addr()) / PAGE) as u32;
         // SAFETY: the caller's promise.
         let cursor = unsafe { &*in_global_memory(self.cursor) };
-        if cursor.load().checked_rem(self.count).is_some_and(|next| page < next) {
+        if cursor
+            .load()
+            .checked_rem(self.count)
+            .is_some_and(|next| page < next)
+        {
             cursor.store(page);
         }
     }

@@ -99,10 +99,3 @@ pub fn forbid_spmd_rewrite() {
         );
     }
 }
-
-/// Whether the optimizer can see that `value` is a constant, which it may only after inlining.
-#[inline(always)]
-pub fn is_constant(value: usize) -> bool {
-    // SAFETY: the intrinsic has no precondition.
-    unsafe { ir!((value: usize = value) -> bool, "call i1 @llvm.is.constant.i64(i64 %0)") }
-}

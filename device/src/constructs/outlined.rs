@@ -12,6 +12,8 @@ pub struct Outlined {
     pub function: *const (),
     pub arguments: *const *mut u8,
     pub count: usize,
+    /// Only for the optimizer, which can prove it false unless some region is written in another.
+    pub maybe_nested: bool,
 }
 
 /// Calls `$function` with two thread ids and the arguments at these indices. Pointers and integers
@@ -19,8 +21,8 @@ pub struct Outlined {
 macro_rules! call {
     ($function:ident $arguments:ident $($index:expr,)*) => {{
         type Exact = unsafe extern "C" fn(*mut i32, *mut i32 $(, call!(@word $index))*);
-        // The body only hands these back to the runtime, which has no use for them.
-        let [mut global, mut bound] = [0; 2];
+        // The body only hands these back to the runtime, which learns from the 1 that it is nested.
+        let [mut global, mut bound] = [1, 0];
         transmute::<*const (), Exact>($function)(&mut global, &mut bound $(, $arguments.add($index).read())*)
     }};
     (@word $index:expr) => { *mut u8 };
@@ -44,11 +46,12 @@ impl Outlined {
             function,
             arguments,
             count,
+            ..
         } = self;
-        // Until this is inlined, OpenMPOpt must not see which functions arrive here: it would put a
-        // copy of every region in the program into every call below, and take minutes over them.
-        // The offset is always 0.
-        let function = function.wrapping_byte_add(usize::from(!gpu::is_constant(count) & (function.addr() == 1)));
+        // OpenMPOpt turns the calls below into direct ones to every region in the program, which is
+        // what gets regions inlined. If one of them contains another, though, the runtime becomes
+        // one recursive function that holds them all: slow to run, and minutes to link.
+        let function = disguise(function, self.maybe_nested);
         macro_rules! arm {
             ($count:literal; $($index:literal,)*) => {
                 if count == $count {
@@ -59,8 +62,14 @@ impl Outlined {
         }
         each_count!(arm [] 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32);
         // SAFETY: the caller's promise.
-        unsafe { call_with_many(function, arguments, count) }
+        unsafe { call_with_many(disguise(function, true), arguments, count) }
     }
+}
+
+/// Returns `function`, in a way that the optimizer cannot follow if it might be `hidden`.
+#[inline(always)]
+fn disguise(function: *const (), hidden: bool) -> *const () {
+    function.wrapping_byte_add(usize::from(hidden & (function.addr() == 1)))
 }
 
 /// Kept apart, so that neither its stack nor the time to optimize it falls on other regions.

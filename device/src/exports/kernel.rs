@@ -47,7 +47,7 @@ extern "C" fn __kmpc_is_spmd_exec_mode() -> i8 {
 #[unsafe(link_section = "alwaysinline")]
 unsafe extern "C" fn __kmpc_parallel_60(
     _: Loc,
-    _: i32,
+    id: i32,
     condition: i32,
     threads: i32,
     _bind: i32,
@@ -67,6 +67,7 @@ unsafe extern "C" fn __kmpc_parallel_60(
             function,
             arguments,
             count,
+            maybe_nested: id != 0,
         },
         wrapper,
         threads,

@@ -197,7 +197,16 @@ unsafe extern "C" fn __kmpc_error(_: Loc, severity: i32, message: *const c_char)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __tgt_interop_init(_: Loc, _: i32, _: *mut u8, _: i32, _: i32, _: i32, _: *mut u8, _: i32) {
+extern "C" fn __tgt_interop_init(
+    _: Loc,
+    _: i32,
+    _: *mut u8,
+    _: i32,
+    _: i32,
+    _: i32,
+    _: *mut u8,
+    _: i32,
+) {
     refuse_interop();
 }
 
@@ -207,7 +216,15 @@ extern "C" fn __tgt_interop_use(_: Loc, _: i32, _: *mut u8, _: i32, _: i32, _: *
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __tgt_interop_destroy(_: Loc, _: i32, _: *mut u8, _: i32, _: i32, _: *mut u8, _: i32) {
+extern "C" fn __tgt_interop_destroy(
+    _: Loc,
+    _: i32,
+    _: *mut u8,
+    _: i32,
+    _: i32,
+    _: *mut u8,
+    _: i32,
+) {
     refuse_interop();
 }
 
