@@ -16,7 +16,7 @@ pub fn lower(ir: &str, gpu: Gpu) -> Result<Lowered> {
     let variable = Regex::new(r#"^(@\S+) = .*global (.+) undef, section "(\w+)", (align \d+)"#)?;
     let inline_ir = Regex::new(r#"^declare (.*?)@"ir:(.*)"(\(.*\))[^()]*$"#)?;
     let function = Regex::new(
-        r"^define (weak |internal )?(?:dso_local )?(?:protected |hidden )?(.*\)) unnamed_addr (#\d+)(.*)$",
+        r"^define (weak |internal )?(?:dso_local )?(?:protected |hidden )?(.*\)) (?:unnamed_addr )?(#\d+)(.*)$",
     )?;
     let per_gpu = Regex::new(r#" "(target-cpu|target-features|probe-stack)"="[^"]*""#)?;
 
