@@ -89,7 +89,8 @@ fn push(size: Size) -> *mut u8 {
 
 #[inline(always)]
 unsafe fn pop(block: *mut u8, size: Size) {
-    if !shared::try_pop(block, size) && !(shared::is_open() && spill::try_pop(block, size)) {
+    let popped = shared::try_pop(block, size) || (shared::is_open() && spill::try_pop(block, size));
+    if !popped {
         // SAFETY: the caller's promise.
         unsafe { pop_slowly(block, size, false) };
     }

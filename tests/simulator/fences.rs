@@ -85,8 +85,5 @@ fn a_lock_needs_its_fences() -> Result<()> {
 
 #[test]
 fn a_reduction_slot_needs_each_of_its_fences() -> Result<()> {
-    check(
-        &["-DREDUCTION"],
-        Removal::EachAlone,
-    )
+    check(&["-DREDUCTION"], Removal::EachAlone)
 }

@@ -53,8 +53,8 @@ impl Region {
             Way::Block
         } else {
             match (self.wrapper, self.team_size()) {
-                // SAFETY: the caller's promise.
                 (Some(wrapper), size @ 2..) => {
+                    // SAFETY: the caller's promise.
                     return unsafe {
                         workers::run(wrapper, size, self.body.arguments.cast(), self.body.count)
                     };

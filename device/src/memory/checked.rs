@@ -19,7 +19,7 @@ const GUARD: u8 = 0xfd;
 const POISON: u8 = 0xdd;
 
 #[derive(Clone, Copy)]
-#[repr(usize)]
+#[repr(u64)]
 pub enum Seal {
     Globalized = 0x676c_6f62_616c_697a,
     Malloc = 0x6d61_6c6c_6f63_6564,

@@ -172,8 +172,8 @@ pub fn push(thread: u32, kernel: Kernel, size: Size) -> Option<*mut u8> {
         cursor(thread).set((end - floor) << 16 | end);
         holes(thread, threads).set(0);
     }
-    // SAFETY: the cursor and the holes describe `thread`'s part.
     with_stack(thread, threads, |stack| {
+        // SAFETY: the cursor and the holes describe `thread`'s part.
         (unsafe { stack.push(size) }, false)
     })
 }
