@@ -1,0 +1,100 @@
+//! The functions that the library offers, against `exports.txt`.
+
+use std::collections::BTreeMap;
+
+use teamstack::runtime::Vendor;
+
+use crate::Faults;
+use crate::library::Library;
+
+struct Export {
+    signature: String,
+    /// The words of its section's heading.
+    marks: Vec<&'static str>,
+}
+
+/// The entries of `exports.txt` that apply to `library`.
+fn listed(library: &Library) -> BTreeMap<String, Export> {
+    let nvidia = library.vendor == Vendor::Nvidia;
+    let applies = |mark: &&str| match *mark {
+        "nvidia" => nvidia,
+        "amd" => !nvidia,
+        "instrumented" => library.instrumented,
+        "strong" | "weak" | "noinline" => true,
+        _ => panic!("unknown mark {mark}"),
+    };
+    let (mut exports, mut marks, mut signature) = (BTreeMap::new(), Vec::new(), "");
+    for line in include_str!("exports.txt").lines() {
+        if let Some(heading) = line.strip_prefix("== ") {
+            marks = heading.split(' ').collect();
+        } else if !line.starts_with('#') && marks.iter().all(applies) {
+            let names;
+            (signature, names) = line.split_once(':').unwrap_or((signature, line));
+            for name in names.split_whitespace() {
+                for (name, signature) in widths(name, signature) {
+                    let marks = marks.clone();
+                    let earlier = exports.insert(name, Export { signature, marks });
+                    assert!(earlier.is_none(), "listed twice: {line}");
+                }
+            }
+        }
+    }
+    exports
+}
+
+fn widths(name: &str, signature: &str) -> Vec<(String, String)> {
+    let Some(stem) = name.strip_suffix("_N") else {
+        return vec![(name.to_owned(), signature.to_owned())];
+    };
+    let widths = [("4", "i32"), ("4u", "i32"), ("8", "i64"), ("8u", "i64")];
+    let one = |(suffix, int)| (format!("{stem}_{suffix}"), signature.replace('T', int));
+    widths.map(one).into()
+}
+
+pub fn match_the_list(library: &Library, faults: &mut Faults) {
+    let listed = listed(library);
+    let whole = library.whole.symbols.values();
+    let whole: Vec<_> = whole.filter(|s| s.is_defined() && s.is_linked()).collect();
+    // The archive's members also share the helpers that are internal to the whole.
+    let is_helper = |name| {
+        library
+            .whole
+            .symbols
+            .get(name)
+            .is_some_and(|s| !s.is_linked())
+    };
+    let archive = library.definitions().filter(|s| !is_helper(&s.name));
+    for form in [whole, archive.collect()] {
+        for name in listed.keys() {
+            let defined = form.iter().any(|symbol| symbol.name == *name);
+            faults.unless(defined, name, "is missing");
+        }
+        for symbol in form.into_iter().filter(|symbol| symbol.is_function()) {
+            let Some(export) = listed.get(&symbol.name) else {
+                faults.add(&symbol.name, "is not listed");
+                continue;
+            };
+            let (got, want) = (symbol.signature(), &export.signature);
+            faults.unless(got == *want, &symbol.name, &format!("is {got}, not {want}"));
+            let as_listed = symbol.is("weak") == export.marks.contains(&"weak");
+            faults.unless(as_listed, &symbol.name, "has the wrong linkage");
+            faults.unless(
+                !symbol.is("fastcc"),
+                &symbol.name,
+                "has the wrong convention",
+            );
+        }
+    }
+}
+
+pub fn stay_calls_where_listed(library: &Library, faults: &mut Faults) {
+    let mut listed = listed(library);
+    listed.retain(|_, export| export.marks.contains(&"noinline"));
+    for module in library.modules() {
+        let symbols = listed.keys().filter_map(|name| module.symbols.get(name));
+        for symbol in symbols.filter(|symbol| symbol.is_defined()) {
+            let stays = module.has_attribute(&symbol.head, "noinline");
+            faults.unless(stays, &symbol.name, "may be inlined");
+        }
+    }
+}
