@@ -85,7 +85,6 @@ fn gpu_info(gpu: GpuId, attribute: u32) -> Option<Info> {
         // An MI300X's. From it libomptarget tells that a gfx942 has memory of its own.
         0xa000 /* CHIP_ID */ => Info::U32(0x74a1),
         0xa002 /* COMPUTE_UNIT_COUNT */ => Info::U32(model.units),
-        0xa003 /* MAX_CLOCK_FREQUENCY */ => Info::U32((model.config.clock_hz / 1_000_000) as u32),
         0xa009 /* PRODUCT_NAME */ => Info::Text(model.name(), 64),
         0xa00a /* MAX_WAVES_PER_CU */ => Info::U32(model.threads_per_unit / model.config.warp_size),
         0xa011 /* UUID */ => Info::Text(format!("GPU-{:016x}", 1 + gpu.ordinal()), 21),
