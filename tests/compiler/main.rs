@@ -6,4 +6,5 @@ mod optimizer;
 #[path = "../openmp/process.rs"]
 mod process;
 mod project;
+mod report;
 mod symbols;

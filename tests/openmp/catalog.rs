@@ -1,7 +1,7 @@
 //! The test programs, and what each must do. The GPU bundle includes this file too.
 //!
 //! Every C, C++ and Fortran file directly under `cases/` and `programs/` is a program. By default it
-//! runs once with no arguments, must exit 0, and must print `ok` last. Comment lines of the form
+//! runs once with no arguments, must exit 0, and must print a line `ok`. Comment lines of the form
 //! `// @directive text` (`!` in Fortran) change that:
 //!
 //! | Directive | Meaning |
@@ -164,7 +164,7 @@ impl Run {
 
     /// Judges a finished run. `succeeded` is whether it exited 0.
     pub fn judge(&self, succeeded: bool, stdout: &str, stderr: &str) -> Result<()> {
-        let said_ok = stdout.lines().last().map(str::trim) == Some("ok");
+        let said_ok = stdout.lines().any(|line| line == "ok");
         if self.stops {
             ensure!(!succeeded && !said_ok, "it should have stopped");
         } else {

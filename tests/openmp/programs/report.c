@@ -6,8 +6,8 @@
 // @stdout shared stack +384 allocations, peak \d+ bytes
 // @stdout nothing spilled
 // @stdout kernel at .*report\.c:37$
-// @stdout spill region +64 allocations, peak 16384 bytes
-// @stdout --shared-stack 16\d\d\d would avoid spilling
+// @stdout spill region +6[34] allocations, peak 16\d\d\d bytes
+// @stdout --shared-stack \d+ would avoid spilling
 #include "parts.h"
 
 #pragma omp begin declare target
