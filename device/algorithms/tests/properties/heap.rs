@@ -77,6 +77,13 @@ impl Heap {
         (self.page_of(start)..=last).all(|page| self.is_claimed(page))
     }
 
+    /// What `free` does after releasing a block.
+    pub fn rewind(&self, start: *mut u8) {
+        assert!(self.pages.contains(start));
+        // SAFETY: `new` set the fields up.
+        unsafe { self.pages.rewind(start) }
+    }
+
     /// Releases whole pages, which must be claimed.
     pub fn give_back(&self, start: *mut u8, bytes: usize) {
         assert!(start.addr().is_multiple_of(PAGE) && bytes.is_multiple_of(PAGE));

@@ -47,6 +47,9 @@ fn mirror(heap: &Heap, bits: u32, steps: usize, rng: &mut Rng) -> usize {
             }
             let start = heap.pages.base.wrapping_add(part.start * PAGE);
             heap.give_back(start, part.len() * PAGE);
+            if rng.bool() {
+                heap.rewind(start);
+            }
             used[part.clone()].fill(false);
             let rest = [run.start..part.start, part.end..run.end];
             live.extend(rest.into_iter().filter(|rest| !rest.is_empty()));
@@ -127,7 +130,8 @@ fn threads_that_claim_at_once_never_share_a_page() {
     });
 }
 
-/// Claims of 128 bytes to 32 KiB.
+/// Claims of 128 bytes to 32 KiB, as `malloc` and `free` make them. Spill stacks do not rewind, but
+/// they end with their kernel.
 struct Mixed<'a> {
     heap: &'a Heap,
     live: Vec<(*mut u8, usize)>,
@@ -161,6 +165,7 @@ impl<'a> Mixed<'a> {
             while self.percent_live() >= percent {
                 let (start, bytes) = self.live.swap_remove(rng.usize(..self.live.len()));
                 self.heap.give_back(start, bytes);
+                self.heap.rewind(start);
                 self.bytes -= bytes;
             }
         }
@@ -203,14 +208,20 @@ fn the_heap_fills_again_once_all_but_a_hundredth_is_released() {
 }
 
 #[test]
-fn three_fifths_can_be_live_amid_churn() {
-    let percent = percent_live_after_churn(50, false);
-    assert!(percent >= 60, "failed at {percent}%");
+fn four_fifths_can_be_live_after_churn_in_a_third_of_the_heap() {
+    let percent = percent_live_after_churn(33, false);
+    assert!(percent >= 80, "failed at {percent}%");
 }
 
 #[test]
-#[ignore = "not met: tickets scatter long-lived claims, and the first failure comes at about 65%"]
-fn four_fifths_can_be_live_amid_churn() {
+fn seven_tenths_can_be_live_after_churn_in_half_of_it() {
+    let percent = percent_live_after_churn(50, false);
+    assert!(percent >= 70, "failed at {percent}%");
+}
+
+#[test]
+#[ignore = "not met: long-lived claims are scattered, and the first failure comes at about 77%"]
+fn four_fifths_can_be_live_after_churn_in_half_of_it() {
     let percent = percent_live_after_churn(50, false);
     assert!(percent >= 80, "failed at {percent}%");
 }

@@ -160,7 +160,8 @@ fn a_repeated_pattern_stops_claiming_within_six_passes() {
             outer = std::mem::take(&mut thread.blocks);
         }
         let claims = [(); 12].map(|()| {
-            let before = heap.claims();
+            // Which pushes skip the fast path is part of the pattern.
+            let (before, rng) = (heap.claims(), &mut rng.clone());
             for step in &pattern {
                 match *step {
                     Some(size) => assert!(thread.push(size, rng)),
