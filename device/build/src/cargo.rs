@@ -90,6 +90,8 @@ fn cargo(verb: &str, manifest: &Path, gpu: Gpu, features: &[&str]) -> Result<Com
         "-Clinker-plugin-lto",
         "-Cno-prepopulate-passes",
         "-Zmir-enable-passes=-JumpThreading",
+        // Between functions rustc packs small structs into one integer, which LLVM fails to undo.
+        "-Zinline-mir-hint-threshold=1000",
         "-Zmerge-functions=disabled",
         "-Zlocation-detail=none",
         "-Cpanic=abort",

@@ -123,11 +123,22 @@ pub fn share<T: Index>(
     signed: bool,
 ) {
     *bounds.has_last = 0;
-    let Some(whole) = Loop::new(*bounds.lower, *bounds.upper, step, signed) else {
-        return;
-    };
     let chunk = (schedule != Schedule::Static).then(|| at_least_one(chunk, signed));
-    let share = member.map(|mut member| {
+    let (whole, runs) = match Loop::new(*bounds.lower, *bounds.upper, step, signed) {
+        Some(whole) => (whole, true),
+        // Chunks of 1 need no test in the GPU's commonest loop: all of them lie beyond its end.
+        None if chunk == Some(T::one()) => (
+            Loop {
+                start: *bounds.lower,
+                step,
+                last: T::zero(),
+            },
+            false,
+        ),
+        None => return,
+    };
+    let mut share = None;
+    if let Some(mut member) = member {
         if schedule == Schedule::League {
             let Member { id, count } = league();
             member = Member {
@@ -137,18 +148,19 @@ pub fn share<T: Index>(
         } else if last_to_first {
             member = whole.last_to_first(member, chunk);
         }
-        chunk.map_or_else(
-            || whole.block(member),
-            |chunk| whole.cyclic(member, chunk, signed),
-        )
-    });
+        share = Some(match chunk {
+            Some(chunk) => whole.cyclic(member, chunk, signed),
+            None => whole.block(member),
+        });
+    }
     (*bounds.lower, *bounds.upper) = match share.and_then(|share| share.span) {
         Some(span) => (whole.value(span.first), whole.value(span.last)),
-        None => whole.empty_bounds(signed),
+        None if runs => whole.empty_bounds(signed),
+        None => return,
     };
     if let Some(share) = share {
         *bounds.stride = share.stride.wrapping_mul(&step);
-        *bounds.has_last = share.has_last.into();
+        *bounds.has_last = (runs && share.has_last).into();
     }
 }
 

@@ -1,28 +1,24 @@
 //! Explicit tasks, each run by the thread that creates it.
 //!
-//! A task runs at once, which satisfies any dependence, with one exception: a detached task is not
-//! complete until its event is fulfilled. It then stays on its thread's list of unfinished tasks,
-//! and so does any task that depends on one there, until it can run.
+//! A task runs at once, which satisfies any dependence. The one exception is in [`unfinished`].
 //!
 //! ```text
 //! | Header | abi::Task, private copies | pointers to shared variables |
 //! ```
 
-use crate::abi::{Dependence, Task, TaskEntry, TaskFlags, device_environment};
-use crate::host::fail;
+mod unfinished;
+
+pub use unfinished::{
+    begin_group, detach, end_group, finish_all, fulfill, start, wait_for_children,
+    wait_for_dependences,
+};
+
+use crate::abi::{Dependence, Task, TaskEntry, TaskFlags};
 use crate::memory::{self, Size};
+use crate::team;
 use crate::team::state::{self, Settings};
-use crate::team::{self};
 use core::ptr::null_mut;
-use gpu::atomic::{Atomic, Block, Device, Scope};
-
-/// How long a thread waits for an event before it concludes that none will come.
-const PATIENCE_SECONDS: u64 = 60;
-
-gpu::variables! {
-    /// Set by the team's first detached task. Folds away in a program that has none.
-    shared tasks_may_linger: Atomic<u32, Block>;
-}
+use gpu::atomic::{Atomic, Device};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
@@ -55,12 +51,6 @@ struct Header {
 
 const NO_DEPENDENCES: *mut [Dependence] =
     core::ptr::slice_from_raw_parts_mut(core::ptr::dangling_mut(), 0);
-
-/// Called by one thread, before the kernel's first barrier.
-#[inline(always)]
-pub fn start() {
-    tasks_may_linger().reset(0);
-}
 
 #[inline(always)]
 fn header(task: *mut Task) -> *mut Header {
@@ -159,7 +149,7 @@ pub unsafe fn submit(task: *mut Task, dependences: &[Dependence]) {
     unsafe {
         if (*header).stage == Stage::Running {
             (*header).stage = Stage::Yielded;
-        } else if tasks_may_linger().peek() == 0 {
+        } else if !unfinished::is_possible() {
             run(task);
         } else {
             if !dependences.is_empty() {
@@ -168,8 +158,8 @@ pub unsafe fn submit(task: *mut Task, dependences: &[Dependence]) {
                 (*header).dependences =
                     core::ptr::slice_from_raw_parts_mut(copy, dependences.len());
             }
-            linger(header);
-            advance();
+            unfinished::add(header);
+            unfinished::advance();
         }
     }
 }
@@ -225,10 +215,10 @@ pub unsafe fn end(task: *mut Task) {
     // SAFETY: the caller's promise.
     unsafe {
         resume(task);
-        if tasks_may_linger().peek() == 0 {
+        if !unfinished::is_possible() {
             destroy(task)
         } else {
-            linger(header(task))
+            unfinished::add(header(task))
         }
     }
 }
@@ -260,167 +250,5 @@ pub unsafe fn destroy(task: *mut Task) {
             memory::free(dependences.cast(), Size(size_of_val(&*dependences)));
         }
         memory::free(header.cast(), Size((*header).bytes));
-    }
-}
-
-/// Detaches `task`, and returns the handle of its event.
-///
-/// # Safety
-/// As for [`submit`].
-#[inline(always)]
-pub unsafe fn detach(task: *mut Task) -> *const Atomic<u32, Device> {
-    tasks_may_linger().store(1);
-    // SAFETY: the caller's promise.
-    let awaited = unsafe { &(*header(task)).awaited };
-    awaited.store(1);
-    awaited
-}
-
-#[inline(always)]
-pub fn fulfill(event: &Atomic<u32, Device>) {
-    Device::release();
-    event.store(0);
-}
-
-/// The link that starts this thread's list of unfinished tasks, which is in order of creation.
-#[inline(always)]
-fn first_link() -> *mut *mut Header {
-    // SAFETY: the record is this thread's.
-    unsafe { (&raw mut (*state::own()).unfinished_tasks).cast() }
-}
-
-/// The links that point at this thread's unfinished tasks.
-#[inline(always)]
-fn links() -> impl Iterator<Item = *mut *mut Header> {
-    // SAFETY: the list holds only live tasks.
-    unsafe {
-        core::iter::successors(Some(first_link()), |&link| {
-            Some(&raw mut (*link).as_mut()?.next_unfinished)
-        })
-        .take_while(|&link| !(*link).is_null())
-    }
-}
-
-#[inline(always)]
-fn unfinished() -> impl Iterator<Item = &'static Header> {
-    // SAFETY: the list holds only live tasks.
-    links().map(|link| unsafe { &**link })
-}
-
-#[inline(always)]
-unsafe fn linger(header: *mut Header) {
-    // SAFETY: the list holds only live tasks, and so does the caller.
-    unsafe {
-        *links()
-            .last()
-            .map_or(first_link(), |link| &raw mut (**link).next_unfinished) = header
-    };
-}
-
-impl Header {
-    /// Whether a later task with these dependences, created at `depth`, must wait for this one.
-    #[inline(never)]
-    fn blocks(&self, level: u32, depth: u32, dependences: &[Dependence]) -> bool {
-        // SAFETY: the copy lives as long as the task.
-        let own = unsafe { &*self.dependences };
-        (self.level, self.depth) == (level, depth)
-            && own
-                .iter()
-                .any(|a| dependences.iter().any(|b| a.conflicts_with(b)))
-    }
-
-    #[inline(never)]
-    fn can_advance(&self) -> bool {
-        // SAFETY: the copy lives as long as the task.
-        let own = unsafe { &*self.dependences };
-        let mut earlier = unfinished().take_while(|&task| !core::ptr::eq(task, self));
-        match self.stage {
-            Stage::Created => {
-                self.level == team::level()
-                    && !earlier.any(|task| task.blocks(self.level, self.depth, own))
-            }
-            Stage::Ran => self.awaited.load_acquire() == 0,
-            Stage::Running | Stage::Yielded => false,
-        }
-    }
-}
-
-/// Runs and retires this thread's unfinished tasks until none can move.
-#[inline(never)]
-fn advance() {
-    // SAFETY: the list holds only live tasks. It is searched afresh after anything that changes it.
-    unsafe {
-        while let Some(link) = links().find(|&link| (**link).can_advance()) {
-            let (header, task) = (*link, task_of(*link));
-            if (*header).stage == Stage::Created {
-                begin(task);
-                (*header).stage = Stage::Yielded;
-                resume(task);
-            } else {
-                *link = (*header).next_unfinished;
-                destroy(task);
-            }
-        }
-    }
-}
-
-/// Waits until none of this thread's unfinished tasks at this level is `awaited`.
-#[inline(always)]
-fn wait_for(awaited: impl Fn(&Header) -> bool) {
-    if tasks_may_linger().peek() == 0 {
-        return;
-    }
-    let deadline = gpu::clock() + PATIENCE_SECONDS * device_environment().clock_hertz();
-    loop {
-        advance();
-        if !unfinished().any(|task| task.level == team::level() && awaited(task)) {
-            return;
-        }
-        if gpu::clock() > deadline {
-            fail::stop_with(
-                c"the event of a detached task was not fulfilled within # seconds",
-                || [PATIENCE_SECONDS as usize],
-            );
-        }
-        gpu::sleep();
-    }
-}
-
-/// Waits for all of this thread's tasks in the current parallel region.
-#[inline(always)]
-pub fn finish_all() {
-    #[cold]
-    #[inline(never)]
-    fn wait() {
-        wait_for(|_| true);
-    }
-    if tasks_may_linger().peek() != 0 {
-        wait();
-    }
-}
-
-#[inline(always)]
-pub fn wait_for_children() {
-    wait_for(|task| task.depth == child_depth());
-}
-
-#[inline(always)]
-pub fn wait_for_dependences(dependences: &[Dependence]) {
-    wait_for(|task| task.blocks(task.level, child_depth(), dependences));
-}
-
-#[inline(always)]
-pub fn begin_group() {
-    // SAFETY: the record is this thread's.
-    unsafe { (*state::own()).open_taskgroups += 1 };
-}
-
-#[inline(always)]
-pub fn end_group() {
-    // SAFETY: the record is this thread's.
-    unsafe {
-        let open = (*state::own()).open_taskgroups;
-        wait_for(|task| task.taskgroups >= open);
-        (*state::own()).open_taskgroups = open - 1;
     }
 }

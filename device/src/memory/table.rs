@@ -40,7 +40,7 @@ impl<T> Table<T> {
     #[inline(always)]
     pub fn get_quickly(&self) -> Option<*mut T> {
         let address = self.0.load_acquire();
-        (address > CLAIMING).then(|| in_global_memory(address as *const T))
+        (address > CLAIMING).then_some(address as *mut T)
     }
 
     #[inline(always)]

@@ -1,6 +1,7 @@
 //! Sets of lanes, and what they do together.
 
 use crate::vendor;
+use inline_ir::ir;
 
 /// Some lanes of the caller's warp, the caller among them.
 ///
@@ -127,5 +128,14 @@ impl Lanes {
 
 #[inline(always)]
 fn by_halves(value: u64, exchange: impl Fn(u32) -> u32) -> u64 {
-    u64::from(exchange(value as u32)) | u64::from(exchange((value >> 32) as u32)) << 32
+    // SAFETY: these only move bits. As a vector they say "a register pair", with no shifts.
+    unsafe {
+        let half = |index: u32| {
+            exchange(ir!((value: u64 = value, index: u32 = index) -> u32,
+                "%pair = bitcast i64 %0 to <2 x i32>; extractelement <2 x i32> %pair, i32 %1"))
+        };
+        ir!((low: u32 = half(0), high: u32 = half(1)) -> u64,
+            "%low = insertelement <2 x i32> poison, i32 %0, i32 0; \
+             %pair = insertelement <2 x i32> %low, i32 %1, i32 1; bitcast <2 x i32> %pair to i64")
+    }
 }
