@@ -178,10 +178,7 @@ impl<T: Index> Loop<T> {
         let rest = self.last.wrapping_sub(&first);
         let any = first <= self.last;
         Share {
-            span: any.then(|| Span {
-                first,
-                last: first + rest.min(extent),
-            }),
+            span: if any { Some(Span { first, last: first + rest.min(extent) }) } else { None },
             stride: rest.wrapping_add(&T::one()),
             has_last: any && rest <= extent,
         }

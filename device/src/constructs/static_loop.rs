@@ -137,31 +137,28 @@ pub fn share<T: Index>(
         ),
         None => return,
     };
-    let mut share = None;
-    if let Some(mut member) = member {
-        if schedule == Schedule::League {
-            let Member { id, count } = league();
-            member = Member {
-                id: id.wrapping_mul(member.count) + member.id,
-                count: count.wrapping_mul(member.count),
-            };
-        } else if last_to_first {
-            member = whole.last_to_first(member, chunk);
+    let Some(mut member) = member else {
+        if runs {
+            (*bounds.lower, *bounds.upper) = whole.empty_bounds(signed);
         }
-        share = Some(match chunk {
-            Some(chunk) => whole.cyclic(member, chunk, signed),
-            None => whole.block(member),
-        });
-    }
-    (*bounds.lower, *bounds.upper) = match share.and_then(|share| share.span) {
-        Some(span) => (whole.value(span.first), whole.value(span.last)),
-        None if runs => whole.empty_bounds(signed),
-        None => return,
+        return;
     };
-    if let Some(share) = share {
-        *bounds.stride = share.stride.wrapping_mul(&step);
-        *bounds.has_last = (runs && share.has_last).into();
+    if schedule == Schedule::League {
+        let Member { id, count } = league();
+        member = Member { id: id.wrapping_mul(member.count) + member.id, count: count.wrapping_mul(member.count) };
+    } else if last_to_first {
+        member = whole.last_to_first(member, chunk);
     }
+    let share = match chunk {
+        Some(chunk) => whole.cyclic(member, chunk, signed),
+        None => whole.block(member),
+    };
+    (*bounds.lower, *bounds.upper) = match &share.span {
+        Some(span) => (whole.value(span.first), whole.value(span.last)),
+        None => whole.empty_bounds(signed),
+    };
+    *bounds.stride = share.stride.wrapping_mul(&step);
+    *bounds.has_last = (runs && share.has_last).into();
 }
 
 #[inline(always)]
