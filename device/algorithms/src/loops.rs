@@ -178,7 +178,14 @@ impl<T: Index> Loop<T> {
         let rest = self.last.wrapping_sub(&first);
         let any = first <= self.last;
         Share {
-            span: if any { Some(Span { first, last: first + rest.min(extent) }) } else { None },
+            span: if any {
+                Some(Span {
+                    first,
+                    last: first + rest.min(extent),
+                })
+            } else {
+                None
+            },
             stride: rest.wrapping_add(&T::one()),
             has_last: any && rest <= extent,
         }

@@ -5,13 +5,13 @@
 //!     | Segment   |   room     |  blocks    |
 //! ```
 //!
-//! Pushing and popping on the newest segment touch only the two words of [`Spill`]. That segment
+//! Pushing and popping on the newest segment mostly touch only [`Spill`]. That segment
 //! stays when it empties, so a loop never goes back to the heap. Older ones go back as they empty
 //! and leave their size as credit for the next, so after a pass or two a loop that once crossed
 //! segments runs in a single one.
 
 use crate::pages::PAGE;
-use crate::stack::{Size, Stack};
+use crate::stack::{Hole, Size, Stack};
 use core::ptr::null_mut;
 
 /// The room of a thread's first segment: 512 bytes, and the padding between them.
@@ -42,7 +42,8 @@ struct Segment {
     older: *mut Segment,
     /// The room of this segment and those before it, when it was opened.
     depth: usize,
-    opened_for: Size,
+    /// The largest block that it or an older segment was opened for.
+    largest: usize,
     /// Room given back since it was opened.
     credit: usize,
 }
@@ -53,20 +54,31 @@ impl Spill {
         floor: null_mut(),
     };
 
-    /// Takes a block if the newest segment has room and needs no padding.
+    /// Takes a block if the newest segment has room.
     #[inline(always)]
     pub fn try_push(&mut self, size: Size) -> Option<*mut u8> {
-        let top = self.top.addr();
-        (size.bytes() <= top - self.floor.addr() && size.padding_below(top) == 0).then(|| {
-            self.top = self.top.wrapping_sub(size.bytes());
-            self.top
-        })
+        let room = self.top.addr() - self.floor.addr();
+        let padding = size.padding_below(self.top.addr());
+        if size.bytes() > room {
+            return None;
+        }
+        // The floor is aligned for any size, so a block that fits also fits after its padding.
+        if padding != 0 {
+            self.top = self.top.wrapping_sub(padding);
+            // SAFETY: there is room, so there is a segment, and the padding is part of it.
+            unsafe { Hole::dig(self.top, padding, &raw mut (*self.header()).stack.holes) };
+        }
+        self.top = self.top.wrapping_sub(size.bytes());
+        Some(self.top)
     }
 
-    /// Frees `block` if it is the top of the newest segment.
+    /// Frees `block` if nothing but one hole, such as padding, lies below it.
     #[inline(always)]
     pub fn try_pop(&mut self, block: *mut u8, size: Size) -> bool {
-        let on_top = block == self.top;
+        // SAFETY: a stack with a floor has a segment.
+        let on_top = block == self.top
+            || (!self.floor.is_null()
+                && unsafe { Hole::fill(self.top, block, &raw mut (*self.header()).stack.holes) });
         if on_top {
             self.top = block.wrapping_add(size.bytes());
         }
@@ -155,11 +167,16 @@ impl Spill {
     }
 
     #[inline(always)]
+    fn header(&self) -> *mut Segment {
+        self.floor.wrapping_sub(PAGE).cast()
+    }
+
+    #[inline(always)]
     fn newest(&self) -> *mut Segment {
         if self.floor.is_null() {
             null_mut()
         } else {
-            self.floor.wrapping_sub(PAGE).cast()
+            self.header()
         }
     }
 
@@ -210,12 +227,12 @@ unsafe fn push_anew(
     unsafe {
         let mut wanted = FIRST_ROOM;
         if let Some(segment) = newest.as_mut() {
-            // Only a run of equal blocks, as in recursion, is likely to fill a larger segment. Room
-            // left over among mixed sizes would go back to the heap in pieces too small to use.
-            let growth = match segment.opened_for == size {
-                true => (segment.depth / 2).min(2048).max(segment.depth / 8),
-                false => 2 * PAGE,
-            };
+            // Room left over goes back to the heap in pieces too small to use. So a segment grows
+            // only for a run of equal blocks, as in recursion, or if it dwarfs them all.
+            let growth = (segment.depth / 2).min(2048).max(segment.depth / 8);
+            let fills =
+                segment.largest == size.bytes() || segment.largest.max(size.bytes()) <= growth / 4;
+            let growth = if fills { growth } else { 2 * PAGE };
             wanted = growth
                 .max(core::mem::take(&mut segment.credit))
                 .min(KEPT_ROOM);
@@ -249,12 +266,16 @@ unsafe fn push_anew(
 }
 
 #[inline(always)]
-unsafe fn open(start: *mut u8, room: usize, opened_for: Size, older: *mut Segment) -> *mut Segment {
+unsafe fn open(start: *mut u8, room: usize, block: Size, older: *mut Segment) -> *mut Segment {
     let segment = start.cast::<Segment>();
     // SAFETY: the caller owns a page and `room` bytes from `start`.
     unsafe {
         let (floor, end) = (start.add(PAGE), start.add(PAGE + room));
         let depth = older.as_ref().map_or(0, |older| older.depth) + room.min(KEPT_ROOM);
+        let largest = older
+            .as_ref()
+            .map_or(0, |older| older.largest)
+            .max(block.bytes());
         let stack = Stack {
             floor,
             top: end,
@@ -265,7 +286,7 @@ unsafe fn open(start: *mut u8, room: usize, opened_for: Size, older: *mut Segmen
             end,
             older,
             depth,
-            opened_for,
+            largest,
             credit: 0,
         });
     }

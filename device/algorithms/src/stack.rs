@@ -72,7 +72,7 @@ impl Stack {
             }
             if padding != 0 {
                 self.top = self.top.sub(padding);
-                self.holes = dig(self.top, padding, self.holes);
+                Hole::dig(self.top, padding, &raw mut self.holes);
             }
             self.top = self.top.sub(size.bytes());
         }
@@ -92,13 +92,13 @@ impl Stack {
                 self.top = block.add(size.bytes());
                 self.absorb_holes();
             } else if self.holes.is_null() || block < self.holes.cast() {
-                self.holes = dig(block, size.bytes(), self.holes);
+                Hole::dig(block, size.bytes(), &raw mut self.holes);
             } else {
                 let mut below = self.holes;
                 while !(*below).next.is_null() && (*below).next.cast() < block {
                     below = (*below).next;
                 }
-                (*below).next = dig(block, size.bytes(), (*below).next);
+                Hole::dig(block, size.bytes(), &raw mut (*below).next);
             }
         }
     }
@@ -116,12 +116,33 @@ impl Stack {
     }
 }
 
-/// # Safety
-/// `at` is an unused granule.
-#[inline(always)]
-unsafe fn dig(at: *mut u8, bytes: usize, next: *mut Hole) -> *mut Hole {
-    let hole = at.cast::<Hole>();
-    // SAFETY: a `Hole` is one granule.
-    unsafe { hole.write(Hole { next, bytes }) };
-    hole
+impl Hole {
+    /// Makes a hole, and puts it into a list at `link`.
+    ///
+    /// # Safety
+    /// `at` is an unused granule, and `link` is where it belongs in its stack's list.
+    #[inline(always)]
+    pub unsafe fn dig(at: *mut u8, bytes: usize, link: *mut *mut Self) {
+        // SAFETY: a `Hole` is one granule.
+        unsafe {
+            at.cast::<Self>().write(Self { next: *link, bytes });
+            *link = at.cast();
+        }
+    }
+
+    /// Removes the first hole of a list if it runs exactly from `top` to `block`.
+    ///
+    /// # Safety
+    /// `holes` starts the list of the stack that `top` belongs to.
+    #[inline(always)]
+    pub unsafe fn fill(top: *mut u8, block: *mut u8, holes: *mut *mut Self) -> bool {
+        // SAFETY: `top` is not null, so a hole that is there exists.
+        unsafe {
+            let fits = (*holes).cast() == top && top.add((**holes).bytes) == block;
+            if fits {
+                *holes = (**holes).next;
+            }
+            fits
+        }
+    }
 }

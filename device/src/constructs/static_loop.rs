@@ -145,7 +145,10 @@ pub fn share<T: Index>(
     };
     if schedule == Schedule::League {
         let Member { id, count } = league();
-        member = Member { id: id.wrapping_mul(member.count) + member.id, count: count.wrapping_mul(member.count) };
+        member = Member {
+            id: id.wrapping_mul(member.count) + member.id,
+            count: count.wrapping_mul(member.count),
+        };
     } else if last_to_first {
         member = whole.last_to_first(member, chunk);
     }

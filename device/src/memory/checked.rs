@@ -75,7 +75,7 @@ fn seal_of(block: *mut u8) -> *mut usize {
 pub unsafe fn protect(block: *mut u8, seal: Seal) {
     // SAFETY: the caller's promise.
     unsafe {
-        seal_of(block).write(seal as usize ^ block.addr());
+        seal_of(block).write(seal as u64 as usize ^ block.addr());
         block
             .add(Header::of(block).bytes)
             .write_bytes(GUARD, GUARD_BYTES);
@@ -95,12 +95,12 @@ pub fn retire(block: *mut u8, seal: Seal) -> Header {
         } else {
             0
         };
-        if found == Seal::Freed as usize {
+        if found == Seal::Freed as u64 as usize {
             fail::stop_with(
                 c"double free: thread # of team # freed a block that was already free",
                 who,
             );
-        } else if found != seal as usize {
+        } else if found != seal as u64 as usize {
             fail::stop_with(c"wrong pointer: thread # of team # freed an address that is not the start of a live block of that kind, or the bytes before it were overwritten", who);
         }
         let header = Header::of(block);
@@ -110,7 +110,7 @@ pub fn retire(block: *mut u8, seal: Seal) -> Header {
                 [who()[0], who()[1], header.bytes, header.bytes + past]
             });
         }
-        seal_of(block).write(Seal::Freed as usize ^ block.addr());
+        seal_of(block).write(Seal::Freed as u64 as usize ^ block.addr());
         let words = header.bytes.div_ceil(8);
         (0..words).for_each(|word| {
             block

@@ -153,22 +153,7 @@ pub fn push(thread: u32, kernel: Kernel, size: Size) -> Option<*mut u8> {
     }
     let threads = threads(kernel);
     if cursor(thread).get() == 0 {
-        let (leader, wish) = stack_leader().get();
-        let (leader, wish) = (leader.into(), wish.into());
-        let leader_is_main = match kernel {
-            Kernel::Regular => !launch::is_spmd(),
-            _ => leader != 0 && leader == launch::main_thread(),
-        };
-        let (floor, end) = Layout::new(
-            *stack_bytes(),
-            Team {
-                threads,
-                leader,
-                leader_is_main,
-                wish,
-            },
-        )?
-        .part(thread);
+        let (floor, end) = part(thread, kernel)?;
         cursor(thread).set((end - floor) << 16 | end);
         holes(thread, threads).set(0);
     }
@@ -184,20 +169,42 @@ pub fn push(thread: u32, kernel: Kernel, size: Size) -> Option<*mut u8> {
 /// If it is, it is live, with this size.
 #[inline(never)]
 pub unsafe fn pop(thread: u32, block: *mut u8, size: Size) -> bool {
-    let threads = threads(if is_open() {
+    let kernel = if is_open() {
         Kernel::Regular
     } else {
         Kernel::Bare
-    });
+    };
+    let threads = threads(kernel);
     cursor(thread).get() != 0
         && with_stack(thread, threads, |stack| {
-            let ours = block >= stack.top;
+            // Finding the end of the part is slow, and only a block freed out of order needs it.
+            let in_order = block == stack.top || stack.top == stack.holes.cast();
+            let ours = block >= stack.top
+                && (in_order || part(thread, kernel).is_some_and(|(_, end)| block < at(end)));
             if ours {
                 // SAFETY: the caller's promise.
                 unsafe { stack.pop(block, size) };
             }
             (ours, stack.top < block)
         })
+}
+
+/// The offsets at which `thread`'s part starts and ends, if it has one.
+#[inline(always)]
+fn part(thread: u32, kernel: Kernel) -> Option<(u32, u32)> {
+    let (leader, wish) = stack_leader().get();
+    let (leader, wish) = (leader.into(), wish.into());
+    let leader_is_main = match kernel {
+        Kernel::Regular => !launch::is_spmd(),
+        _ => leader != 0 && leader == launch::main_thread(),
+    };
+    let team = Team {
+        threads: threads(kernel),
+        leader,
+        leader_is_main,
+        wish,
+    };
+    Some(Layout::new(*stack_bytes(), team)?.part(thread))
 }
 
 /// Unpacks `thread`'s stack for `work`, which also says whether it left it untidy.
