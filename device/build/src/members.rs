@@ -10,7 +10,7 @@
 use crate::llvm::Llvm;
 use crate::once_in;
 use anyhow::{Context, Result, ensure};
-use regex_lite::Regex;
+use regex_lite::{Captures, Regex};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -63,7 +63,7 @@ pub fn split(code: &Path) -> Result<Library> {
         };
         let module = Module::parse(&text)?;
         module.refuse_panics()?;
-        write(&whole, &require_client(&text))?;
+        write(&whole, &require_client(&module.with_local_helpers(&text)?))?;
         write(&dir.join("client.bc"), &module.client()?)?;
         for (index, group) in module.groups().iter().enumerate() {
             write(
@@ -157,6 +157,16 @@ impl<'a> Module<'a> {
             symbols,
             context: context + &ir[end..],
         })
+    }
+
+    /// Gives the helpers other names than they have in the archive. NVIDIA's link would take a
+    /// file's private copy of one for the definition that a member of the archive needs.
+    fn with_local_helpers(&self, ir: &str) -> Result<String> {
+        let renamed = Regex::new(r"@(\w+)")?.replace_all(ir, |found: &Captures| {
+            let is_helper = self.symbols.get(&found[1]).is_some_and(Symbol::is_helper);
+            format!("{}{}", &found[0], if is_helper { "_local" } else { "" })
+        });
+        Ok(renamed.into_owned())
     }
 
     fn refuse_panics(&self) -> Result<()> {
