@@ -8,8 +8,6 @@
 #define STRING(...) #__VA_ARGS__
 #define OMP(...) _Pragma(STRING(omp __VA_ARGS__))
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
-// Applies `f` to the ten numbers that start with the digits `n`.
-#define TEN(f, n) f(n##0) f(n##1) f(n##2) f(n##3) f(n##4) f(n##5) f(n##6) f(n##7) f(n##8) f(n##9)
 
 // Both work in device code and in host code.
 #define CHECK_EQ(got, want) check_equal(__LINE__, (long long)(got), (long long)(want))

@@ -41,7 +41,11 @@ static void printing(void) {
            10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20);
     printf("%s end\n", text);
     puts("by puts");
+#ifdef __OPTIMIZE__
+    puts("!"); // glibc's header would turn putchar into putc on the host's stdout.
+#else
     putchar('!'), putchar('\n');
+#endif
   }
   OMP(target parallel num_threads(THREADS)) {
     int me = omp_get_thread_num();

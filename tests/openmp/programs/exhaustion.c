@@ -31,6 +31,11 @@ __attribute__((noinline)) static void hold_64_kib(void) {
   CHECK_EQ(p[0] + p[16383], 2 * me);
 }
 
+static void hold_64_mib(void) {
+  char local[64 << 20];
+  *(char *)escape(local) = 1;
+}
+
 // Allocates until malloc refuses, frees it all, and returns how many bytes were live.
 static long fill_heap(int smallest, int sizes) {
   void **newest = 0;
@@ -54,12 +59,8 @@ static void many_threads_run_out(void) {
   }
 }
 
-static void one_huge_local(void) {
-  OMP(target) {
-    char local[64 << 20];
-    *(char *)escape(local) = 1;
-  }
-}
+// In a parallel region: the optimizer would move a main thread's local to static shared memory.
+static void one_huge_local(void) { OMP(target parallel num_threads(2)) hold_64_mib(); }
 
 // Rounding this up to the alignment wraps to 0.
 static void overflowing_size(void) {

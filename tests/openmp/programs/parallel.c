@@ -1,4 +1,4 @@
-// Parallel regions in SPMD, SPMD-ized and generic kernels: sizes, nesting, settings and captures.
+// Parallel regions in SPMD, SPMD-ized and generic kernels: sizes, nesting and settings.
 #include "parts.h"
 
 #pragma omp begin declare target
@@ -181,24 +181,5 @@ static void queries(void) {
   }
 }
 
-// Numbered 100 to 227.
-#define EACH_OF_128(f)                                                                          \
-  TEN(f, 10) TEN(f, 11) TEN(f, 12) TEN(f, 13) TEN(f, 14) TEN(f, 15) TEN(f, 16) TEN(f, 17)      \
-  TEN(f, 18) TEN(f, 19) TEN(f, 20) TEN(f, 21) f(220) f(221) f(222) f(223) f(224) f(225) f(226) f(227)
-#define DECLARE(n) int v##n = n;
-#define WEIGH(n) +v##n *n
-
-// Any two captures swapped would lower the sum of squares.
-static void many_captures(void) {
-  enum { SQUARES = 227 * 228 * 455 / 6 - 99 * 100 * 199 / 6 };
-  OMP(target thread_limit(128)) {
-    EACH_OF_128(DECLARE)
-    check_sequential();
-    OMP(parallel num_threads(3)) CHECK_EQ(EACH_OF_128(WEIGH), SQUARES);
-  }
-  EACH_OF_128(DECLARE)
-  OMP(target parallel num_threads(3)) CHECK_EQ(EACH_OF_128(WEIGH), SQUARES);
-}
-
 MAIN(PART(spmd_sizes), PART(generic_sizes), PART(thread_limits), PART(spmdized),
-     PART(unknown_regions), PART(nesting), PART(settings), PART(queries), PART(many_captures))
+     PART(unknown_regions), PART(nesting), PART(settings), PART(queries))

@@ -32,7 +32,8 @@ static void pass_around(int *cell) {
   CHECK_EQ(token, (me + 4 * 33) % n);
 }
 
-static void take_turns(int *cell) {
+// Volatile, or the optimizer reads both sections' cells ahead of time, which looks like a race.
+static void take_turns(volatile int *cell) {
   for (int round = 1; round <= 3; round++) {
     OMP(single) cell[0]++;
     CHECK_EQ(cell[0], round);

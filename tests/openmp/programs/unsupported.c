@@ -36,15 +36,21 @@ static void lock_within_a_wave(void) {
   }
 }
 
-#define HUNDRED(f, n)                                                                          \
-  TEN(f, n##0) TEN(f, n##1) TEN(f, n##2) TEN(f, n##3) TEN(f, n##4) TEN(f, n##5) TEN(f, n##6)   \
-  TEN(f, n##7) TEN(f, n##8) TEN(f, n##9)
-#define DECLARE(n) int v##n = n;
-#define ADD(n) +v##n
+// The call that clang would make. Writing 200 captures out costs the optimizer half a minute.
+#if defined __NVPTX__ || defined __AMDGCN__
+#pragma omp begin declare target
+void __kmpc_parallel_60(void *, int, int, int, int, void *, void *, void **, long, int);
+static void *captures[200];
+static void body(void) { opaque(0); }
+#pragma omp end declare target
+#endif
 
 static void too_many_captures(void) {
-  HUNDRED(DECLARE, 1) HUNDRED(DECLARE, 2)
-  OMP(target parallel num_threads(2)) opaque(HUNDRED(ADD, 1) HUNDRED(ADD, 2));
+  OMP(target) {
+#if defined __NVPTX__ || defined __AMDGCN__
+    __kmpc_parallel_60(0, 0, 0, -1, -1, body, 0, captures, COUNT(captures), 0);
+#endif
+  }
 }
 
 MAIN(PART(interop), PART(lock_set_twice), PART(lock_within_a_wave), PART(too_many_captures))
