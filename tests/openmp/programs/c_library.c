@@ -13,7 +13,7 @@
 // @stdout ^by puts$
 // @stdout ^!$
 // @run warning
-// @stderr c_library\.c.*mind the gap|mind the gap.*c_library\.c
+// @stdout ^teamstack: warning.*mind the gap$
 // @run fatal_error
 // @stops
 // @stderr teamstack: .*no way on
