@@ -40,8 +40,8 @@ fn matrix(program: &Program, full: bool) -> Vec<Build> {
         for level in ["O0", "O1", "O2", "O3"] {
             let schedules = match (arch, level) {
                 _ if full => [USUAL, MORE].concat(),
-                // The same waves as gfx90a: what differs is the back end.
-                ("gfx942", "O2") => LINK_ONLY.to_vec(),
+                // The same waves as gfx90a: what differs is the back end. -O0 links soonest.
+                ("gfx942", "O0") => LINK_ONLY.to_vec(),
                 ("gfx942", _) => continue,
                 (_, "O0" | "O2") => USUAL.to_vec(),
                 ("sm_90", "O3") if program.name.starts_with("cases/") => USUAL.to_vec(),
