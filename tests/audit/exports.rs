@@ -56,12 +56,9 @@ pub fn match_the_list(library: &Library, faults: &mut Faults) {
     let whole = library.whole.symbols.values();
     let whole: Vec<_> = whole.filter(|s| s.is_defined() && s.is_linked()).collect();
     // The archive's members also share the helpers that are internal to the whole.
-    let is_helper = |name| {
-        library
-            .whole
-            .symbols
-            .get(name)
-            .is_some_and(|s| !s.is_linked())
+    let is_helper = |name: &str| {
+        let local = library.whole.symbols.get(&format!("{name}_local"));
+        local.is_some_and(|s| !s.is_linked())
     };
     let archive = library.definitions().filter(|s| !is_helper(&s.name));
     for form in [whole, archive.collect()] {

@@ -78,7 +78,13 @@ impl Spill {
         // SAFETY: a stack with a floor has a segment.
         let on_top = block == self.top
             || (!self.floor.is_null()
-                && unsafe { Hole::fill(self.top, block, &raw mut (*self.header()).stack.holes) });
+                && unsafe {
+                    Hole::fill(
+                        self.top,
+                        block.addr(),
+                        &raw mut (*self.header()).stack.holes,
+                    )
+                });
         if on_top {
             self.top = block.wrapping_add(size.bytes());
         }

@@ -130,15 +130,15 @@ impl Hole {
         }
     }
 
-    /// Removes the first hole of a list if it runs exactly from `top` to `block`.
+    /// Removes the first hole of a list if it runs exactly from `top` to the address `block`.
     ///
     /// # Safety
     /// `holes` starts the list of the stack that `top` belongs to.
     #[inline(always)]
-    pub unsafe fn fill(top: *mut u8, block: *mut u8, holes: *mut *mut Self) -> bool {
+    pub unsafe fn fill(top: *mut u8, block: usize, holes: *mut *mut Self) -> bool {
         // SAFETY: `top` is not null, so a hole that is there exists.
         unsafe {
-            let fits = (*holes).cast() == top && top.add((**holes).bytes) == block;
+            let fits = (*holes).cast() == top && top.addr() + (**holes).bytes == block;
             if fits {
                 *holes = (**holes).next;
             }

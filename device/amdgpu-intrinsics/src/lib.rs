@@ -10,6 +10,14 @@ use inline_ir::{ir, ir_functions};
 
 pub const LOCK_STEP: bool = true;
 
+/// How inline assembly asks for an address in a register.
+#[macro_export]
+macro_rules! address_constraint {
+    () => {
+        "v"
+    };
+}
+
 /// LLVM's name for a synchronization scope.
 #[macro_export]
 macro_rules! scope {

@@ -95,7 +95,7 @@ fn optimize(llvm: &Llvm, ir: &str, gpu: Gpu) -> Result<Vec<u8>> {
     llvm.run(
         "opt",
         &["-mtriple", gpu.triple()],
-        lower::restrain_helpers(&text, gpu).as_bytes(),
+        lower::restrain_helpers(&lower::forget_argument_effects(&text)?, gpu).as_bytes(),
     )
 }
 

@@ -214,3 +214,13 @@ pub fn restrain_helpers(ir: &str, gpu: Gpu) -> String {
     }
     restrained + &format!("{LOOP} = distinct !{{{LOOP}, !{{!\"llvm.loop.unroll.disable\"}}}}\n")
 }
+
+/// Removes the claim that a function touches only what its arguments point to.
+///
+/// If every call passes the same global, LLVM 22's OpenMPOpt puts that into the function, keeps the
+/// claim, concludes that the function does nothing, and deletes the calls. It did so to
+/// `omp_init_lock`. The final link infers the attribute again once that pass is over.
+pub fn forget_argument_effects(ir: &str) -> Result<String> {
+    let effects = Regex::new(r" memory\([^)]*argmem: (read|write)[^)]*\)")?;
+    Ok(effects.replace_all(ir, "").into_owned())
+}

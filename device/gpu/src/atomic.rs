@@ -113,6 +113,13 @@ macro_rules! operations {
                 peek() -> $int =
                 ["load atomic ", $llvm, ", ptr %0"] ["unordered, align ", $align],
                 |cell| cell.load(SeqCst));
+            operation!($scope $int $atomic:
+                /// [`Self::load_acquire`] where the memory may be garbage, which is still a number.
+                /// Else the optimizer takes a branch on it to mean that neither side is reached.
+                load_garbage() -> $int =
+                ["%bits = load atomic ", $llvm, ", ptr %0"]
+                ["acquire, align ", $align, "; freeze ", $llvm, " %bits"],
+                |cell| cell.load(SeqCst));
             operation!($scope $int $atomic: store(value) =
                 ["store atomic ", $llvm, " %1, ptr %0"] ["monotonic, align ", $align],
                 |cell| cell.store(value, SeqCst));

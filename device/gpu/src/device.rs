@@ -99,3 +99,17 @@ pub fn forbid_spmd_rewrite() {
         );
     }
 }
+
+/// Stops the optimizer from reasoning about every access to a variable, if this call is reachable.
+///
+/// It would otherwise take a read of uninitialized shared memory for impossible.
+#[inline(always)]
+pub fn escape<T>(variable: &T) {
+    // SAFETY: the assembly is empty.
+    unsafe {
+        ir!((address: *const u8 = core::ptr::from_ref(variable).cast()),
+            "call void asm sideeffect \"\", \"", vendor::address_constraint!(), "\"(ptr %0) \
+             nosync nocallback memory(inaccessiblemem: write) \
+             \"llvm.assume\"=\"ompx_no_call_asm,ompx_spmd_amenable,omp_no_parallelism\"");
+    }
+}

@@ -10,6 +10,14 @@ use inline_ir::{ir, ir_functions};
 
 pub const LOCK_STEP: bool = false;
 
+/// How inline assembly asks for an address in a register.
+#[macro_export]
+macro_rules! address_constraint {
+    () => {
+        "l"
+    };
+}
+
 /// LLVM's name for a synchronization scope.
 #[macro_export]
 macro_rules! scope {

@@ -72,7 +72,7 @@ pub fn disarm() {
 /// True in a regular kernel, once any of the team's threads has allocated.
 #[inline(always)]
 pub fn is_open() -> bool {
-    stack_gate().load_acquire() == OPEN
+    stack_gate().load_garbage() == OPEN
 }
 
 #[inline(always)]
@@ -109,7 +109,9 @@ pub fn try_pop(block: *mut u8, size: Size) -> bool {
 /// Makes sure that the team's cursors are no longer garbage.
 #[inline(always)]
 pub fn open(first: Size) -> Kernel {
-    let (kernel, opening, open) = match stack_gate().load_acquire() {
+    // A bare kernel reads garbage here, on purpose.
+    gpu::escape(stack_gate());
+    let (kernel, opening, open) = match stack_gate().load_garbage() {
         OPEN => return Kernel::Regular,
         ARMED | OPENING => (Kernel::Regular, OPENING, OPEN),
         _ if gpu::axis::block_size(1) * gpu::axis::block_size(2) > 1 => return Kernel::BareGrid,
