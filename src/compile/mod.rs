@@ -21,12 +21,16 @@ use crate::process::{cannot_start, exit_code};
 use crate::runtime::Vendor;
 use crate::toolchain::Toolchain;
 
-/// What clang does to device code at `-O0` when it compiles, and leaves out when it links. Without
-/// it every kernel carries the stack frame of a region with the most captured variables there can
-/// be, and linking takes three times as long.
-const UNOPTIMIZED_LINK: [&str; 2] = [
-    "-Xoffload-linker",
-    "--lto-newpm-passes=always-inline,globaldce",
+/// At `-O0` the device link inlines nothing, not even what is marked for it. These options inline
+/// the runtime's hot calls, and leave the program's own functions, which are `optnone`, as they are.
+/// Without them globalization costs twice as much, every kernel carries the stack frame of a region
+/// with the most captured variables there can be, and linking takes longer.
+const UNOPTIMIZED_LINK: [&str; 5] = [
+    "--lto-newpm-passes=forceattrs,function(instsimplify,simplifycfg),always-inline,globaldce",
+    "-plugin-opt=-force-remove-attribute=__kmpc_alloc_shared:noinline",
+    "-plugin-opt=-force-remove-attribute=__kmpc_free_shared:noinline",
+    "-plugin-opt=-force-attribute=__kmpc_alloc_shared:alwaysinline",
+    "-plugin-opt=-force-attribute=__kmpc_free_shared:alwaysinline",
 ];
 
 /// Runs clang. `force_cxx` is for when only libraries named by `-l` hold C++.
@@ -47,7 +51,11 @@ pub fn cc(build: &Build, args: &[OsString], force_cxx: bool) -> Result<ExitCode>
     }
     clang.args(build.flags(&toolchain, Compiler::Clang)?);
     if inputs.links && inputs.unoptimized {
-        clang.args(UNOPTIMIZED_LINK);
+        clang.args(
+            UNOPTIMIZED_LINK
+                .iter()
+                .flat_map(|option| ["-Xoffload-linker", option]),
+        );
     }
     clang.args(args);
     if cxx && !cxx_driver && inputs.links {
