@@ -189,6 +189,9 @@ fn define_inline_ir(found: &Captures, code: &mut String) -> Result<()> {
 /// and fails to link if that is more than its thread limit allows. Left alone, ptxas unrolls their
 /// loops and spreads each caller's values above its callees', up to 90 registers. The pragma is
 /// undocumented, but like any pragma it cannot change what the code does.
+///
+/// Each begins with assembly even where that is empty. LLVM's analysis of globals overlooks a
+/// callee's fences, and would move a program's own accesses across a call that waits for others.
 pub fn restrain_helpers(ir: &str, gpu: Gpu) -> String {
     const LOOP: &str = "!1000000";
     let mut restrained = String::new();
@@ -202,10 +205,18 @@ pub fn restrain_helpers(ir: &str, gpu: Gpu) -> String {
         let calls_back = helper.contains("call void %") || helper.contains("call noundef i32 %");
         for (index, line) in helper.lines().enumerate() {
             restrained += line;
-            if index == 0 && gpu == Gpu::Nvidia && !calls_back {
-                restrained += "\n  call void asm sideeffect \".pragma \\22local_maxnreg 40\\22;\", \"\"() \
-                    nounwind nosync nocallback memory(inaccessiblemem: write) \
-                    \"llvm.assume\"=\"ompx_no_call_asm,ompx_spmd_amenable,omp_no_parallelism\"";
+            if index == 0 {
+                let limited = gpu == Gpu::Nvidia && !calls_back;
+                let text = if limited {
+                    ".pragma \\22local_maxnreg 40\\22;"
+                } else {
+                    ""
+                };
+                restrained += &format!(
+                    "\n  call void asm sideeffect \"{text}\", \"\"() \
+                     nounwind nosync nocallback memory(inaccessiblemem: write) \
+                     \"llvm.assume\"=\"ompx_no_call_asm,ompx_spmd_amenable,omp_no_parallelism\""
+                );
             } else if line.starts_with("  br ") && !line.contains("!llvm.loop") {
                 restrained += &format!(", !llvm.loop {LOOP}");
             }
