@@ -61,6 +61,17 @@ impl Request {
 }
 
 impl Executor<'_> {
+    /// AMD's scratch memory is accessed a dword at a time. LLVM relies on that: it packs variadic
+    /// arguments into 4-byte slots, and stores wider ones there claiming their natural alignment.
+    #[inline(always)]
+    fn needed_alignment(&self, address: u64, claimed: u64) -> u64 {
+        if memory::is_private(address) && self.module.vendor == crate::Vendor::Amd {
+            claimed.min(4)
+        } else {
+            claimed
+        }
+    }
+
     /// Checks an access, and returns the window that holds all of it.
     #[inline]
     pub(super) fn locate(&mut self, request: Request) -> Run<Window> {
@@ -71,6 +82,7 @@ impl Executor<'_> {
             align,
             intent,
         } = request;
+        let align = self.needed_alignment(address, align);
         let window = if memory::is_global(address) {
             self.machine.memory.find_cached(address, size)
         } else if memory::is_shared(address) {
@@ -150,6 +162,7 @@ impl Executor<'_> {
         // Each pass takes as many lanes as it can in a tight loop, and at least one.
         while rest != 0 {
             let lane = first(rest);
+            let align = self.needed_alignment(address(lane), align);
             if memory::is_private(address(lane)) {
                 let stacks = self.warp.stacks.view();
                 let before = rest;
