@@ -6,7 +6,7 @@ use crate::launch;
 use crate::team::Team;
 use algorithms::loops::{Index, Loop, Member};
 use gpu::Shared;
-use gpu::atomic::{Atomic, Block};
+use gpu::atomic::{Atomic, Block, Scope};
 
 // Change only between team barriers.
 gpu::variables! {
@@ -77,12 +77,14 @@ pub fn set_doacross(inside: bool) {
     }
 }
 
-/// An `ordered` region needs nothing, since `dispatch` runs such a loop's chunks in order.
+/// An `ordered` region need not wait, since `dispatch` runs such a loop's chunks in order. The fence
+/// keeps the region's reads inside it, where threads whose turn has not come do not make them.
 #[inline(always)]
 pub fn enter_ordered() {
     if Team::current().size() > 1 && !ordered_announced().get() {
         fail::stop(c"an ordered region is not supported in a loop whose ordered clause the compiler dropped, as flang 22 does");
     }
+    Block::acquire();
 }
 
 /// [`share`] among teams.
