@@ -37,7 +37,8 @@ static void ordered_regions(void) {
 
 static void ordered_in_generic_mode(void) {
   OMP(target teams num_teams(2) thread_limit(128)) {
-    int next = 0;
+    // Volatile, or a waiting thread reads it ahead of its turn and drops the value: a race in form.
+    volatile int next = 0;
     OMP(parallel num_threads(THREADS)) { IN_ORDER(int, 0, schedule(dynamic)) }
     OMP(parallel num_threads(3)) { IN_ORDER(int, 1, schedule(static, 2)) }
   }
