@@ -5,13 +5,15 @@
 enum { N = 90, THREADS = 70, SIDE = 9 };
 
 // Odd iterations skip the region when `sparse`, which must not hold up the next.
+// Without `volatile`, a waiting thread reads ahead and drops the value, which is a race in form.
 #define IN_ORDER(type, sparse, ...)           \
   OMP(for ordered __VA_ARGS__)                \
   for (type i = 0; i < N; i++)                \
     if (!sparse || i % 2 == 0) {              \
       OMP(ordered) {                          \
-        CHECK_EQ(i, next);                    \
-        next += 1 + sparse;                   \
+        volatile int *turn = &next;           \
+        CHECK_EQ(i, *turn);                   \
+        *turn += 1 + sparse;                  \
       }                                       \
     }                                         \
   OMP(single) CHECK_EQ(next, N), next = 0;
@@ -37,8 +39,7 @@ static void ordered_regions(void) {
 
 static void ordered_in_generic_mode(void) {
   OMP(target teams num_teams(2) thread_limit(128)) {
-    // Volatile, or a waiting thread reads it ahead of its turn and drops the value: a race in form.
-    volatile int next = 0;
+    int next = 0;
     OMP(parallel num_threads(THREADS)) { IN_ORDER(int, 0, schedule(dynamic)) }
     OMP(parallel num_threads(3)) { IN_ORDER(int, 1, schedule(static, 2)) }
   }
