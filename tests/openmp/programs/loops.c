@@ -171,6 +171,7 @@ static void distribute(void) {
     ACROSS_TEAMS(int, distribute)
     ACROSS_TEAMS(unsigned long, distribute dist_schedule(static, 4))
     ACROSS_TEAMS(long, distribute parallel for)
+    ACROSS_TEAMS(int, distribute parallel for schedule(static, 3))
     ACROSS_TEAMS(unsigned, distribute parallel for dist_schedule(static, 50) schedule(static, 1))
     ACROSS_TEAMS(int, distribute parallel for dist_schedule(static) schedule(monotonic : guided))
   }

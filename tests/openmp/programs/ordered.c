@@ -5,15 +5,13 @@
 enum { N = 90, THREADS = 70, SIDE = 9 };
 
 // Odd iterations skip the region when `sparse`, which must not hold up the next.
-// Without `volatile`, a waiting thread reads ahead and drops the value, which is a race in form.
 #define IN_ORDER(type, sparse, ...)           \
   OMP(for ordered __VA_ARGS__)                \
   for (type i = 0; i < N; i++)                \
     if (!sparse || i % 2 == 0) {              \
       OMP(ordered) {                          \
-        volatile int *turn = &next;           \
-        CHECK_EQ(i, *turn);                   \
-        *turn += 1 + sparse;                  \
+        CHECK_EQ(i, next);                    \
+        next += 1 + sparse;                   \
       }                                       \
     }                                         \
   OMP(single) CHECK_EQ(next, N), next = 0;
