@@ -83,6 +83,25 @@ impl Compiler {
         self.timer()
     }
 
+    /// Copies what a timed run of these results' benchmarks needs into `dir`.
+    pub fn export(&self, results: &Results, dir: &Path) -> Result<()> {
+        fs::create_dir_all(dir.join("timer"))?;
+        let mut files = vec![Path::new("timer").join(self.timer_names().1)];
+        for row in results.rows() {
+            let here = Path::new("");
+            files.extend(
+                row.sides
+                    .keys()
+                    .map(|&side| program_path(here, &row.benchmark, side)),
+            );
+            files.push(large_heap_path(here, &row.benchmark));
+        }
+        for file in files.iter().filter(|file| self.dir.join(file).exists()) {
+            fs::copy(self.dir.join(file), dir.join(file))?;
+        }
+        Ok(())
+    }
+
     fn arguments(&self, benchmark: &Benchmark, side: Side) -> Vec<String> {
         let mode = match (side, benchmark.kind) {
             (Side::Limit, Kind::PerThread { .. }) => "-fopenmp-cuda-mode -DPRIVATE_FRAMES",
@@ -142,12 +161,17 @@ impl Compiler {
         Ok(fs::write(stamp, key)?)
     }
 
-    /// See `benches/timers/timer.h`. An empty library stands for the driver at link time.
-    fn timer(&self) -> Result<()> {
-        let (source_name, library) = match self.arch.is_amd() {
+    /// The timer's source, and the name by which the host runtime opens the driver.
+    fn timer_names(&self) -> (&'static str, &'static str) {
+        match self.arch.is_amd() {
             true => ("hsa.c", "libhsa-runtime64.so"),
             false => ("cuda.c", "libcuda.so"),
-        };
+        }
+    }
+
+    /// See `benches/timers/timer.h`. An empty library stands for the driver at link time.
+    fn timer(&self) -> Result<()> {
+        let (source_name, library) = self.timer_names();
         let (driver, empty) = (format!("{library}.1"), self.dir.join("empty.so"));
         fs::create_dir_all(self.dir.join("timer"))?;
         let shared = |output: &Path| {

@@ -52,10 +52,10 @@ struct Plumbing {
     /// The folder of LLVM 19's runtime.
     #[arg(long, hide = true)]
     default_peer: Option<PathBuf>,
-    /// Build for a timed run, and stop.
+    /// Build for a timed run, copy the programs into this folder, and stop.
     #[arg(long, hide = true)]
-    build_only: bool,
-    /// Time the programs that `--build-only` left in this folder.
+    export: Option<PathBuf>,
+    /// Time the programs that `--export` left in this folder.
     #[arg(long, hide = true)]
     built: Option<PathBuf>,
     #[arg(long, hide = true)]
@@ -107,12 +107,13 @@ fn main() -> Result<ExitCode> {
         for arch in archs {
             let compiler = cli.compiler(out.join(&arch), arch);
             let mut results = cli.build(&compiler, device)?;
-            if cli.plumbing.build_only {
+            if let Some(dir) = &cli.plumbing.export {
                 ensure!(
                     results.own_failures().is_empty(),
                     results.own_failures().join("\n")
                 );
-                results.write(&compiler.dir.join(BUILT))?;
+                compiler.export(&results, dir)?;
+                results.write(&dir.join(BUILT))?;
             } else if device == Device::Gpu {
                 report(cli.time(compiler.dir, results))?;
             } else {
@@ -139,7 +140,7 @@ impl Cli {
 
         let usable = present.filter(|gpu| self.arch.iter().all(|arch| arch == gpu));
         let device = match self.on {
-            _ if self.plumbing.build_only => Device::Gpu,
+            _ if self.plumbing.export.is_some() => Device::Gpu,
             Some(Device::Gpu) if usable.is_none() => {
                 anyhow::bail!("--on gpu: this machine has no such GPU; --on sim gives counts")
             }
@@ -185,10 +186,10 @@ impl Cli {
         if device == Device::Gpu {
             compiler.for_timing(&benchmarks)?;
         }
-        if weigh && !self.plumbing.build_only {
+        if weigh && self.plumbing.export.is_none() {
             results.footprint = footprint::measure(compiler, &sides)?;
         }
-        if link && !self.plumbing.build_only {
+        if link && self.plumbing.export.is_none() {
             results.link_seconds = footprint::link_seconds(compiler)?;
         }
         Ok(results)
