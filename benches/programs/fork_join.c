@@ -33,7 +33,7 @@ int main(int argc, char **argv) {
 #pragma omp parallel for firstprivate(team, step)
         for (int i = 0; i < WORKERS; i++) out[team * WORKERS + i] += step;
       }
-      ON_DEVICE(if (__kmpc_is_spmd_exec_mode()) spmd = 1);
+      if (0 ON_DEVICE(+__kmpc_is_spmd_exec_mode())) spmd = 1;
     }
 #endif
     expect("execution mode", 0, spmd, 0);

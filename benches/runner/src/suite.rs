@@ -190,6 +190,9 @@ pub fn is_selected(name: &str, filters: &[String]) -> bool {
 
 fn globalization(level: &str) -> Vec<Benchmark> {
     let frame = |bytes| Kind::PerThread { bytes, frames: 1 };
+    // Unoptimized, clang also globalizes the pointer to the scratch arrays.
+    let frames = if level == "O0" { 2 } else { 1 };
+    let scratch = Kind::PerThread { bytes: 72, frames };
     let rows = [
         ("local_16B", "locals.c", "-DBYTES=16", frame(16)),
         ("local_64B", "locals.c", "-DBYTES=64", frame(64)),
@@ -205,7 +208,7 @@ fn globalization(level: &str) -> Vec<Benchmark> {
                 frames: 6,
             },
         ),
-        ("monte_carlo", "monte_carlo.c", "", frame(72)),
+        ("monte_carlo", "monte_carlo.c", "", scratch),
         ("main_shares", "main_shares.c", "", Kind::MainThread),
     ];
     let benchmark = |(name, source, flags, kind)| {
