@@ -10,6 +10,9 @@ const BLUE: RGBColor = RGBColor(0, 114, 178);
 const ORANGE: RGBColor = RGBColor(213, 94, 0);
 const LINE_HEIGHT: u32 = 22;
 
+/// A label, a side, its dots' style, and which benchmarks get one.
+type Series<'a> = (&'a str, Side, ShapeStyle, &'a dyn Fn(&Row) -> bool);
+
 /// A side's time or warp instructions, as a multiple of the limit's.
 fn ratio(row: &Row, side: Side) -> Option<f64> {
     let cost = |side| {
@@ -61,7 +64,7 @@ pub fn svg(results: &Results) -> Result<String> {
         .draw()?;
 
     let mallocs = |row: &Row| row.counts(Side::Peer).is_some_and(|c| c.driver_mallocs > 0);
-    let series: [(&str, Side, ShapeStyle, &dyn Fn(&Row) -> bool); 3] = [
+    let series: [Series; 3] = [
         ("Teamstack", Side::Teamstack, BLUE.filled(), &|_| true),
         ("peer", Side::Peer, ORANGE.filled(), &|row| !mallocs(row)),
         (
