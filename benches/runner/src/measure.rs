@@ -11,8 +11,8 @@ use crate::compile::{large_heap_path, program_path};
 use crate::results::{Counts, Results, Timing};
 use crate::suite::{self, Arch, Benchmark, Side, Size};
 
-/// Enough private stack for the recursion benchmark at -O0.
-const STACK_BYTES: &str = "8192";
+/// Enough private stack for recursion, and for an 8 KiB frame on the limit side, at -O0.
+const STACK_BYTES: &str = "16384";
 /// The first of them only warms up.
 const LAUNCHES: u64 = 8;
 const SECONDS_TO_COUNT: u64 = 300;
