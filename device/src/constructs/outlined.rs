@@ -98,6 +98,7 @@ fn disguise(function: *const (), hidden: bool) -> *const () {
 /// Kept apart, so that neither its stack nor the time to optimize it falls on other regions.
 #[cold]
 #[inline(never)]
+#[allow(clippy::manual_range_patterns, reason = "a row is a list of counts")]
 unsafe fn call_with_many(function: *const (), arguments: *const *mut u8, count: usize) {
     // SAFETY: as for `Outlined::call`.
     unsafe {
