@@ -28,7 +28,12 @@ fn the_runtime_shows_only_what_the_host_needs() -> Result<()> {
         project.cc(&["-O0", &main, &no_kernel, &own_kernels])?;
         let mut names = visible_variables(&project)?;
         ensure!(names.iter().any(|name| name == "table"), "{names:?}");
-        let programs = ["table", "linked_decl_tgt_ref_ptr"];
+        // clang defines the last in any file with a reduction.
+        let programs = [
+            "table",
+            "linked_decl_tgt_ref_ptr",
+            "__openmp_nvptx_data_transfer_temporary_storage",
+        ];
         let hosts = ["__omp_rtl_device_environment", RPC_CLIENT];
         names.retain(|name| {
             let name = name.as_str();
