@@ -52,10 +52,7 @@ impl Regressions {
             .pair_cost(Teamstack)
             .zip(now.get(Teamstack, |m| m.steady));
         let (cost, steady) = measured.with_context(|| format!("{name} has no steady state"))?;
-        // At -O0 each half of a pair is a call, and the runtime misses the bound: see the docs.
-        if name.ends_with("-O3") {
-            self.at_most(name, "warp instructions a pair", cost, bound);
-        }
+        self.at_most(name, "warp instructions a pair", cost, bound);
         self.at_most(
             name,
             "global atomics in the steady state",
