@@ -130,23 +130,19 @@ impl Compiler {
         command
     }
 
-    /// Builds `output`, unless the same command built it from the same sources and runtime.
+    /// Builds `output`, unless the same `teamstack` built it from the same arguments, sources and runtime.
     pub fn cached(&self, side: Side, arguments: &[String], output: &Path) -> Result<()> {
         let mut command = self.command(side);
+        // GNU ld would take a third of the build, to read LLVM's library behind the host runtime.
+        command.arg("-fuse-ld=lld");
         command.args(arguments).arg("-o").arg(output);
 
         let mut hasher = DefaultHasher::new();
         format!("{command:?}").hash(&mut hasher);
-        let runtime = self
-            .peer
-            .as_ref()
-            .filter(|_| side == Side::Peer)
-            .unwrap_or(&self.teamstack);
-        for input in [
-            runtime,
-            &sources().join("programs"),
-            &sources().join("footprint"),
-        ] {
+        // The command decides the peer's flags too.
+        let peer = self.peer.iter().filter(|_| side == Side::Peer);
+        let folders = ["programs", "footprint"].map(|folder| sources().join(folder));
+        for input in peer.chain([&self.teamstack]).chain(&folders) {
             hash_times(input, &mut hasher)?;
         }
         let (stamp, key) = (
@@ -239,4 +235,46 @@ pub fn resources(program: &Path, name: &str) -> Result<Resources> {
         shared_bytes: kernel.shared_bytes,
         stack_bytes: kernel.stack_bytes,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs::File;
+    use std::os::unix::fs::symlink;
+    use std::time::SystemTime;
+
+    use super::*;
+
+    #[test]
+    fn a_new_command_builds_every_side_again() -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        let (teamstack, peer) = (
+            folder.path().join("teamstack"),
+            folder.path().join("runtime"),
+        );
+        fs::create_dir(&peer)?;
+        let compiler = Compiler {
+            teamstack: teamstack.clone(),
+            arch: Arch::default(),
+            peer: Some(peer),
+            dir: folder.path().to_owned(),
+        };
+        let output = |side: Side| folder.path().join(side.to_string());
+        let builds = |side| compiler.cached(side, &[], &output(side)).is_ok();
+
+        symlink("/bin/true", &teamstack)?;
+        for side in Side::ALL {
+            File::create(output(side))?;
+            assert!(builds(side));
+        }
+        // A file that cannot be run, so that any attempt to build shows as a failure.
+        let built_at = fs::metadata(&teamstack)?.modified()?;
+        fs::remove_file(&teamstack)?;
+        let unrunnable = File::create(&teamstack)?;
+        unrunnable.set_modified(built_at)?;
+        assert_eq!(Side::ALL.map(builds), [true; 3]);
+        unrunnable.set_modified(SystemTime::now())?;
+        assert_eq!(Side::ALL.map(builds), [false; 3]);
+        Ok(())
+    }
 }

@@ -7,6 +7,7 @@
 mod chart;
 pub mod compile;
 pub mod footprint;
+mod markdown;
 pub mod measure;
 pub mod report;
 pub mod results;

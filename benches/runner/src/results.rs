@@ -57,6 +57,15 @@ pub struct Footprint {
     pub sides: BySide<Resources>,
 }
 
+impl Footprint {
+    pub fn name(&self) -> String {
+        match self.together {
+            true => format!("`{}.c` with the others", self.kernel),
+            false => format!("`{}.c` alone", self.kernel),
+        }
+    }
+}
+
 /// The simulator's totals, under the names of its statistics file.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Counts {

@@ -1,57 +1,40 @@
-//! A run's figures as Markdown.
+//! Which of a run's figures go in which table.
 
-use crate::results::{Counts, Measurement, Resources, Results, Row, Timing};
+use crate::markdown::{Column, list, table};
+use crate::results::{Counts, Footprint, Measurement, Resources, Results, Row, Timing};
 use crate::suite::{Kind, Side};
-use crate::targets;
+use crate::targets::{self, Miss};
+
+const RUNTIMES: [Side; 2] = [Side::Teamstack, Side::Peer];
 
 pub fn markdown(results: &Results) -> String {
     let rows = results.rows();
     let mut parts = match results.timed_on {
-        Some(_) => vec![times(&rows)],
-        None => vec![pairs(&rows), counts(&rows), memory(&rows)],
-    };
-    parts.extend([resources(&rows), footprint(results), link_time(results)]);
-    parts.push(list("Failures", failures(&rows)));
-    parts.push(list("Targets missed", targets::missed(results)));
+        Some(_) => [
+            times("full size", &rows, |measured| measured.full),
+            times("a tenth of the teams", &rows, |measured| measured.tenth),
+            bandwidth(&rows),
+        ],
+        None => [pairs(&rows), counts(&rows), memory(&rows)],
+    }
+    .to_vec();
+    let (of_benchmarks, others): (Vec<_>, Vec<_>) = targets::missed(results)
+        .into_iter()
+        .partition(|miss| results.benchmarks.contains_key(&miss.subject));
+    parts.extend([
+        resources(&rows),
+        footprint(results),
+        link_time(results),
+        list("Failures", &failures(&rows)),
+        missed("Targets missed", "Benchmark", &of_benchmarks),
+        missed("Other targets missed", "Subject", &others),
+    ]);
     parts.retain(|part| !part.is_empty());
     parts.join("\n")
 }
 
-/// Nothing if there are no rows. Columns are padded, so that a terminal shows them well too.
-fn table(title: &str, header: &[&str], rows: impl Iterator<Item = Vec<String>>) -> String {
-    let mut lines = vec![
-        header
-            .iter()
-            .map(|&cell| cell.to_owned())
-            .collect::<Vec<_>>(),
-    ];
-    lines.extend(rows);
-    if lines.len() == 1 {
-        return String::new();
-    }
-    let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max();
-    let widths: Vec<_> = (0..header.len()).filter_map(width).collect();
-    lines.insert(1, widths.iter().map(|&width| "-".repeat(width)).collect());
-    let line = |cells: &Vec<String>| {
-        let cells = cells
-            .iter()
-            .zip(&widths)
-            .map(|(cell, width)| format!("| {cell:width$} "));
-        cells.collect::<String>() + "|\n"
-    };
-    format!(
-        "### {title}\n\n{}",
-        lines.iter().map(line).collect::<String>()
-    )
-}
-
-fn list(title: &str, items: Vec<String>) -> String {
-    let items: String = items.iter().map(|item| format!("- {item}\n")).collect();
-    if items.is_empty() {
-        items
-    } else {
-        format!("### {title}\n\n{items}")
-    }
+fn name(row: &Row) -> String {
+    row.benchmark.name.clone()
 }
 
 fn or_dash(figure: Option<impl ToString>) -> String {
@@ -60,192 +43,155 @@ fn or_dash(figure: Option<impl ToString>) -> String {
 
 /// A figure of each side, as `1 / 2 / 3`.
 fn each<T: ToString>(sides: &[Side], figure: impl Fn(Side) -> Option<T>) -> String {
-    sides
-        .iter()
-        .map(|&side| or_dash(figure(side)))
-        .collect::<Vec<_>>()
-        .join(" / ")
+    let figures: Vec<_> = sides.iter().map(|&side| or_dash(figure(side))).collect();
+    figures.join(" / ")
 }
 
-const RUNTIMES: [Side; 2] = [Side::Teamstack, Side::Peer];
-
-fn count(row: &Row, field: fn(Counts) -> u64) -> String {
-    each(&Side::ALL, |side| row.counts(side).map(field))
+fn count(field: fn(Counts) -> u64) -> impl Fn(&Row) -> String {
+    move |row| each(&Side::ALL, |side| row.counts(side).map(field))
 }
 
 fn pairs(rows: &[Row]) -> String {
-    let line = |row: &Row| {
-        let steady = |field: fn(Counts) -> u64| {
-            each(&RUNTIMES, |side| row.get(side, |m| m.steady).map(field))
-        };
-        vec![
-            row.benchmark.name.clone(),
-            each(&RUNTIMES, |side| {
-                row.pair_cost(side).map(|cost| format!("{cost:.1}"))
-            }),
-            steady(|c| c.global_atomics),
-            steady(|c| c.driver_mallocs),
-        ]
+    let cost = |row: &Row| {
+        each(&RUNTIMES, |side| {
+            Some(format!("{:.1}", row.pair_cost(side)?))
+        })
     };
+    let steady = |field: fn(Counts) -> u64| {
+        move |row: &Row| each(&RUNTIMES, |side| row.get(side, |m| m.steady).map(field))
+    };
+    let per_thread = |row: &&Row| matches!(row.benchmark.kind, Kind::PerThread { .. });
     table(
         "Globalization in the steady state (Teamstack / peer)",
+        rows.iter().filter(per_thread),
         &[
-            "Benchmark",
-            "Warp instructions a pair",
-            "Global atomics",
-            "Driver mallocs",
+            ("Benchmark", &name),
+            ("Warp instructions a pair", &cost),
+            ("Global atomics", &steady(|c| c.global_atomics)),
+            ("Driver mallocs", &steady(|c| c.driver_mallocs)),
         ],
-        rows.iter()
-            .filter(|row| matches!(row.benchmark.kind, Kind::PerThread { .. }))
-            .map(line),
     )
 }
 
 fn counts(rows: &[Row]) -> String {
-    let line = |row: &Row| {
-        vec![
-            row.benchmark.name.clone(),
-            count(row, |c| c.warp_instructions),
-            each(&RUNTIMES, |side| row.overhead(side)),
-            count(row, |c| c.barriers),
-            count(row, |c| c.global_atomics),
-        ]
-    };
     table(
         "Counts of a whole launch (Teamstack / peer / limit)",
+        rows,
         &[
-            "Benchmark",
-            "Warp instructions",
-            "Overhead",
-            "Barriers",
-            "Global atomics",
+            ("Benchmark", &name),
+            ("Warp instructions", &count(|c| c.warp_instructions)),
+            ("Overhead", &|row| {
+                each(&RUNTIMES, |side| row.overhead(side))
+            }),
+            ("Barriers", &count(|c| c.barriers)),
+            ("Global atomics", &count(|c| c.global_atomics)),
         ],
-        rows.iter().map(line),
     )
 }
 
 fn memory(rows: &[Row]) -> String {
-    let line = |row: &Row| {
-        vec![
-            row.benchmark.name.clone(),
-            count(row, |c| c.global_transactions),
-            count(row, |c| c.bank_conflicts),
-            count(row, |c| c.driver_mallocs),
-        ]
-    };
     table(
         "Memory traffic of a whole launch (Teamstack / peer / limit)",
+        rows,
         &[
-            "Benchmark",
-            "Global transactions",
-            "Bank conflicts",
-            "Driver mallocs",
+            ("Benchmark", &name),
+            ("Global transactions", &count(|c| c.global_transactions)),
+            ("Bank conflicts", &count(|c| c.bank_conflicts)),
+            ("Driver mallocs", &count(|c| c.driver_mallocs)),
         ],
-        rows.iter().map(line),
     )
 }
 
-fn times(rows: &[Row]) -> String {
-    let size_table = |title: &str, size: fn(&Measurement) -> Option<Timing>| {
-        let line = |row: &Row| {
-            let ratio = |over, under| {
-                Some(format!(
-                    "{:.2}",
-                    row.get(over, size)?.median / row.get(under, size)?.median
-                ))
-            };
-            let time = |t: Timing| format!("{:.3} ({:.3} to {:.3})", t.median, t.least, t.most);
-            let mut cells = vec![row.benchmark.name.clone()];
-            cells.extend(Side::ALL.map(|side| or_dash(row.get(side, size).map(time))));
-            cells.push(or_dash(ratio(Side::Peer, Side::Teamstack)));
-            cells.push(or_dash(ratio(Side::Teamstack, Side::Limit)));
-            cells
-        };
-        table(
-            &format!("Microseconds a round, {title}: median (least to most)"),
-            &[
-                "Benchmark",
-                "Teamstack",
-                "Peer",
-                "Limit",
+fn times(title: &str, rows: &[Row], size: fn(&Measurement) -> Option<Timing>) -> String {
+    let show = |t: Timing| format!("{:.3} ({:.3} to {:.3})", t.median, t.least, t.most);
+    let time = |side| move |row: &Row| or_dash(row.get(side, size).map(show));
+    let ratio = |over, under| {
+        move |row: &Row| {
+            let both = row.get(over, size).zip(row.get(under, size));
+            or_dash(both.map(|(over, under)| format!("{:.2}", over.median / under.median)))
+        }
+    };
+    table(
+        &format!("Microseconds a round, {title}: median (least to most)"),
+        rows,
+        &[
+            ("Benchmark", &name),
+            ("Teamstack", &time(Side::Teamstack)),
+            ("Peer", &time(Side::Peer)),
+            ("Limit", &time(Side::Limit)),
+            (
                 "Speed-up over the peer",
-                "Over the limit",
-            ],
-            rows.iter().map(line),
-        )
-    };
-    let bandwidth = |row: &Row| {
-        let rate = |side| {
-            row.gigabytes_per_second(side)
-                .map(|rate| format!("{rate:.0}"))
-        };
-        vec![row.benchmark.name.clone(), each(&Side::ALL, rate)]
-    };
-    let streams = rows
-        .iter()
-        .filter(|row| row.benchmark.bytes_per_round().is_some());
-    [
-        size_table("full size", |measured| measured.full),
-        size_table("a tenth of the teams", |measured| measured.tenth),
-        table(
-            "Bandwidth (Teamstack / peer / limit)",
-            &["Benchmark", "GB/s"],
-            streams.map(bandwidth),
-        ),
-    ]
-    .join("\n")
+                &ratio(Side::Peer, Side::Teamstack),
+            ),
+            ("Over the limit", &ratio(Side::Teamstack, Side::Limit)),
+        ],
+    )
 }
 
-fn resource_cells(
-    name: String,
+fn bandwidth(rows: &[Row]) -> String {
+    let rate = |row: &Row, side| Some(format!("{:.0}", row.gigabytes_per_second(side)?));
+    let streams = |row: &&Row| row.benchmark.bytes_per_round().is_some();
+    table(
+        "Bandwidth (Teamstack / peer / limit)",
+        rows.iter().filter(streams),
+        &[
+            ("Benchmark", &name),
+            ("GB/s", &|row| each(&Side::ALL, |side| rate(row, side))),
+        ],
+    )
+}
+
+fn resource_table<R>(
+    title: &str,
+    rows: &[R],
+    first: Column<R>,
     sides: &[Side],
-    of: impl Fn(Side) -> Option<Resources>,
-) -> Vec<String> {
-    let column = |field: fn(Resources) -> u64| each(sides, |side| of(side).map(field));
-    vec![
-        name,
-        column(|r| r.registers),
-        column(|r| r.shared_bytes),
-        column(|r| r.stack_bytes),
-    ]
+    of: fn(&R, Side) -> Option<Resources>,
+) -> String {
+    let figure =
+        |field: fn(Resources) -> u64| move |row: &R| each(sides, |side| of(row, side).map(field));
+    table(
+        title,
+        rows,
+        &[
+            first,
+            ("Registers", &figure(|r| r.registers)),
+            ("Shared bytes", &figure(|r| r.shared_bytes)),
+            ("Stack bytes", &figure(|r| r.stack_bytes)),
+        ],
+    )
 }
 
 fn resources(rows: &[Row]) -> String {
-    let line = |row: &Row| {
-        resource_cells(row.benchmark.name.clone(), &Side::ALL, |side| {
-            row.get(side, |m| m.resources)
-        })
-    };
-    table(
+    resource_table(
         "Resources of each benchmark's kernel (Teamstack / peer / limit)",
-        &["Benchmark", "Registers", "Shared bytes", "Stack bytes"],
-        rows.iter().map(line),
+        rows,
+        ("Benchmark", &name),
+        &Side::ALL,
+        |row, side| row.get(side, |measured| measured.resources),
     )
 }
 
 fn footprint(results: &Results) -> String {
-    let lines = results.footprint.iter().map(|row| {
-        let company = if row.together {
-            "with the others"
-        } else {
-            "alone"
-        };
-        let name = format!("`{}.c` {company}", row.kernel);
-        resource_cells(name, &RUNTIMES, |side| row.sides.get(&side).copied())
-    });
-    table(
+    resource_table(
         "Footprint (Teamstack / peer)",
-        &["Kernel", "Registers", "Shared bytes", "Stack bytes"],
-        lines,
+        &results.footprint,
+        ("Kernel", &Footprint::name),
+        &RUNTIMES,
+        |row, side| row.sides.get(&side).copied(),
     )
 }
 
 fn link_time(results: &Results) -> String {
-    let line = |(side, seconds): (&Side, &f64)| vec![side.to_string(), format!("{seconds:.2}")];
     table(
         "Link time",
-        &["Runtime", "Processor seconds"],
-        results.link_seconds.iter().map(line),
+        results.link_seconds.keys(),
+        &[
+            ("Runtime", &Side::to_string),
+            ("Processor seconds", &|side| {
+                format!("{:.2}", results.link_seconds[side])
+            }),
+        ],
     )
 }
 
@@ -254,17 +200,81 @@ fn failures(rows: &[Row]) -> Vec<String> {
     for row in rows {
         for (side, measured) in row.sides {
             let name = &row.benchmark.name;
-            let at_default = measured.failure_at_default_heap.iter();
-            lines.extend(
-                at_default.map(|why| format!("{name}, {side}, at its default heap: {why}")),
-            );
-            lines.extend(
-                measured
-                    .failure
-                    .iter()
-                    .map(|why| format!("{name}, {side}: {why}")),
-            );
+            if let Some(why) = &measured.failure_at_default_heap {
+                lines.push(format!("{name}, {side}, at its default heap: {why}"));
+            }
+            if let Some(why) = &measured.failure {
+                lines.push(format!("{name}, {side}: {why}"));
+            }
         }
     }
     lines
+}
+
+/// A row for each subject and a column for each measure, so that a kind of miss reads downwards.
+fn missed(title: &str, heading: &str, misses: &[Miss]) -> String {
+    let subjects = distinct(misses.iter().map(|miss| miss.subject.clone()));
+    let measures = distinct(misses.iter().map(|miss| miss.measure));
+    let show = |miss: &Miss| {
+        let round = |number: f64| (number * 100.0).round() / 100.0;
+        let relation = if miss.figure > miss.bound { '>' } else { '<' };
+        format!("{} {relation} {}", round(miss.figure), round(miss.bound))
+    };
+    let cell = |measure| {
+        move |subject: &String| {
+            let here = |miss: &&Miss| miss.subject == *subject && miss.measure == measure;
+            misses.iter().find(here).map(show).unwrap_or_default()
+        }
+    };
+    let capitalized = |text: &str| text[..1].to_uppercase() + &text[1..];
+    let others: Vec<_> = measures
+        .iter()
+        .map(|&m| (capitalized(m), cell(m)))
+        .collect();
+    let mut columns: Vec<Column<String>> = vec![(heading, &String::clone)];
+    columns.extend(others.iter().map(|(heading, cell)| (&**heading, cell as _)));
+    table(
+        &format!("{title} (figure against target)"),
+        &subjects,
+        &columns,
+    )
+}
+
+/// In the order in which they first come.
+fn distinct<T: PartialEq>(items: impl Iterator<Item = T>) -> Vec<T> {
+    items.fold(Vec::new(), |mut seen, item| {
+        if !seen.contains(&item) {
+            seen.push(item);
+        }
+        seen
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn misses_share_a_row_by_subject_and_a_column_by_measure() {
+        let miss = |subject: &str, measure, figure, bound| Miss {
+            subject: subject.to_owned(),
+            measure,
+            figure,
+            bound,
+        };
+        let misses = [
+            miss("dot", "barriers", 32.0, 16.0),
+            miss("copy", "speed-up", 0.904, 0.98),
+            miss("dot", "speed-up", 0.5, 1.0),
+        ];
+        assert_eq!(
+            missed("Missed", "Name", &misses),
+            "### Missed (figure against target)\n\n\
+             | Name | Barriers | Speed-up   |\n\
+             | ---- | -------- | ---------- |\n\
+             | dot  | 32 > 16  | 0.5 < 1    |\n\
+             | copy |          | 0.9 < 0.98 |\n"
+        );
+        assert_eq!(missed("Missed", "Name", &[]), "");
+    }
 }

@@ -7,8 +7,15 @@ use crate::suite::Side::{Limit, Peer, Teamstack};
 /// The frame that every thread has room for in shared memory.
 const SHARED_FRAME_BYTES: u64 = 16;
 
-/// A line for each target that the figures miss.
-pub fn missed(results: &Results) -> Vec<String> {
+/// A figure on the wrong side of its target.
+pub struct Miss {
+    pub subject: String,
+    pub measure: &'static str,
+    pub figure: f64,
+    pub bound: f64,
+}
+
+pub fn missed(results: &Results) -> Vec<Miss> {
     let mut misses = Misses::default();
     for row in results.rows() {
         misses.subject = row.benchmark.name.clone();
@@ -17,7 +24,7 @@ pub fn missed(results: &Results) -> Vec<String> {
     }
     across_benchmarks(&results.rows(), &mut misses);
     footprint(results, &mut misses);
-    misses.lines
+    misses.found
 }
 
 /// The warp instructions that an alloc/free pair may cost in the steady state. The aim is half.
@@ -32,34 +39,31 @@ pub fn pair_cost_bound(row: &Row) -> Option<f64> {
 #[derive(Default)]
 struct Misses {
     subject: String,
-    lines: Vec<String>,
+    found: Vec<Miss>,
 }
 
 impl Misses {
-    fn at_most(&mut self, what: &str, figure: Option<f64>, bound: Option<f64>) {
-        self.check(
-            what,
+    fn at_most(&mut self, measure: &'static str, figure: Option<f64>, bound: Option<f64>) {
+        self.add(
+            measure,
             figure.zip(bound).filter(|(figure, bound)| figure > bound),
-            "at most",
         );
     }
 
-    fn at_least(&mut self, what: &str, figure: Option<f64>, bound: f64) {
-        self.check(
-            what,
+    fn at_least(&mut self, measure: &'static str, figure: Option<f64>, bound: f64) {
+        self.add(
+            measure,
             figure.filter(|&figure| figure < bound).zip(Some(bound)),
-            "at least",
         );
     }
 
-    fn check(&mut self, what: &str, missed: Option<(f64, f64)>, relation: &str) {
-        let show = |number: f64| (number * 100.0).round() / 100.0;
-        if let Some((figure, bound)) = missed {
-            let (subject, figure, bound) = (&self.subject, show(figure), show(bound));
-            self.lines.push(format!(
-                "{subject}: {what} {figure}; the target is {relation} {bound}."
-            ));
-        }
+    fn add(&mut self, measure: &'static str, missed: Option<(f64, f64)>) {
+        self.found.extend(missed.map(|(figure, bound)| Miss {
+            subject: self.subject.clone(),
+            measure,
+            figure,
+            bound,
+        }));
     }
 }
 
@@ -166,12 +170,7 @@ fn footprint(results: &Results, misses: &mut Misses) {
             (_, "globalized", _) => figures(Peer).map(|(registers, _)| (registers, 8192.0)),
             _ => figures(Peer),
         };
-        let company = if row.together {
-            "with the others"
-        } else {
-            "alone"
-        };
-        misses.subject = format!("{}.c {company}", row.kernel);
+        misses.subject = row.name();
         let (ours, bounds) = (figures(Teamstack).unzip(), bounds.unzip());
         misses.at_most("registers", ours.0, bounds.0);
         misses.at_most("shared bytes", ours.1, bounds.1);
