@@ -10,7 +10,7 @@ use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::process::{path_from_env, xdg_dir};
+use crate::environment::{path_from_env, xdg_dir};
 
 pub fn root() -> PathBuf {
     path_from_env("TEAMSTACK_CACHE").unwrap_or_else(|| xdg_dir("XDG_CACHE_HOME", ".cache"))

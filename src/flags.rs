@@ -7,9 +7,9 @@ use anyhow::{Result, bail, ensure};
 
 use crate::arch::Arch;
 use crate::cache;
-use crate::process::text;
 use crate::runtime::{self, Options, Vendor};
 use crate::toolchain::{self, Toolchain};
+use crate::words::text;
 
 pub const ARCHIVE: &str = "libompdevice.a";
 pub const HEADER: &str = "teamstack.h";
@@ -192,9 +192,12 @@ pub fn nvidia_bitcode_flag(dir: &str) -> String {
 }
 
 /// Puts the `malloc` of NVIDIA code on our heap. The host's compilation does not see the header.
-pub fn nvidia_malloc_flags(dir: &str) -> [String; 2] {
-    let include = format!("-include{dir}/{}", runtime::MALLOC_HEADER_NAME);
-    ["-Xarch_nvptx64".to_owned(), include]
+///
+/// As a system header it stays out of `-MMD`'s lists, which would stop `make` once the cache is cleared.
+pub fn nvidia_malloc_flags(dir: &str) -> Vec<String> {
+    let include = format!("-include{}", runtime::MALLOC_HEADER_NAME);
+    let for_device = |flag| ["-Xarch_nvptx64".to_owned(), flag];
+    [format!("-isystem{dir}"), include].map(for_device).concat()
 }
 
 /// The report names kernels by source line. The user's own `-g` comes later, and so prevails.

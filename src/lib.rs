@@ -2,6 +2,7 @@
 //!
 //! Each layer uses only those above it in this list:
 //!
+//! - the process itself: `environment`, `message`, `process`, `words`;
 //! - what the command carries: [`runtime`], [`stand_ins`];
 //! - plain values: [`arch`], [`size`];
 //! - what the machine has: [`toolchain`], [`gpu`], [`cache`];
@@ -13,6 +14,7 @@ pub mod cache;
 pub mod cli;
 pub mod compile;
 pub mod doctor;
+mod environment;
 pub mod flags;
 pub mod gpu;
 pub mod install;
@@ -23,3 +25,4 @@ pub mod runtime;
 pub mod size;
 pub mod stand_ins;
 pub mod toolchain;
+mod words;

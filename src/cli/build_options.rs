@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
+use super::path;
 use crate::arch::Arch;
 use crate::compile::takes_value;
 use crate::flags::{Build, Runtime};
@@ -51,7 +52,7 @@ pub struct BuildOptions {
     arch: Vec<Option<Arch>>,
 
     /// Link the libompdevice.a in DIR, or in DIR/<triple>, in place of Teamstack's
-    #[arg(long, value_name = "DIR", conflicts_with = "runtime_options")]
+    #[arg(long, value_name = "DIR", value_parser = path(), conflicts_with = "runtime_options")]
     runtime: Option<PathBuf>,
 
     /// Compile NVIDIA code file by file (also -fno-offload-lto); the simulator cannot run that
@@ -59,11 +60,11 @@ pub struct BuildOptions {
     no_lto: bool,
 
     /// The CUDA toolkit to use [default: found as `teamstack doctor` shows]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = path())]
     cuda_path: Option<PathBuf>,
 
     /// The ROCm to use [default: found as `teamstack doctor` shows]
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = path())]
     rocm_path: Option<PathBuf>,
 
     #[command(flatten)]

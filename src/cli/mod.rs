@@ -9,14 +9,16 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 
 use build_options::{BuildOptions, RuntimeOptions};
 use run_options::RunOptions;
 
+use crate::environment::expand_home;
 use crate::flags::Compiler;
-use crate::process::quote;
 use crate::toolchain::Toolchain;
+use crate::words::quote;
 use crate::{compile, doctor, install, message};
 
 /// An OpenMP GPU device runtime for clang and flang 22, with a simulator
@@ -76,7 +78,7 @@ struct Flags {
 #[derive(Args, Debug)]
 struct Prefix {
     /// The installation's folder. In LLVM's own prefix, clang needs no extra flag
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", value_parser = path())]
     prefix: PathBuf,
 }
 
@@ -91,6 +93,10 @@ struct Install {
 
     #[command(flatten)]
     options: RuntimeOptions,
+}
+
+fn path() -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().map(expand_home)
 }
 
 pub fn main() -> ExitCode {

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use clap::error::ErrorKind;
 use clap::{Args, ValueEnum, value_parser};
 
+use super::path;
 use crate::arch::Arch;
 use crate::run::{self, Place, Simulation};
 
@@ -42,7 +43,7 @@ pub struct RunOptions {
     seed: Option<u64>,
 
     /// Write instruction, atomic and barrier counts as JSON (%p becomes the process id)
-    #[arg(long, value_name = "FILE", help_heading = SIMULATOR)]
+    #[arg(long, value_name = "FILE", value_parser = path(), help_heading = SIMULATOR)]
     stats: Option<PathBuf>,
 
     /// Stop at the first data race

@@ -10,14 +10,16 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::libdevice::redirect_math;
 use super::link;
+use crate::environment::prepend_to_search_path;
 use crate::flags::{Build, Compiler};
-use crate::process::{cannot_start, exit_code, prepend_to_search_path, text};
+use crate::process::{cannot_start, exit_code};
 use crate::runtime::Vendor;
 use crate::toolchain::{LIBDEVICE, Toolchain};
+use crate::words::text;
 
 /// A program and its arguments.
 type Step = Vec<String>;
@@ -31,7 +33,7 @@ pub fn fc(build: &Build, args: &[OsString]) -> Result<ExitCode> {
     let flags = build.flags(&toolchain, Compiler::Flang)?;
     let nvidia = build.targets(Vendor::Nvidia);
     let search_path = nvidia
-        .then(|| prepend_to_search_path("PATH", &build.cuda_path()?.join("bin")))
+        .then(|| search_path_with_ptxas(&build.cuda_path()?))
         .transpose()?;
     let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
     let command = |program: &Path| {
@@ -69,6 +71,16 @@ pub fn fc(build: &Build, args: &[OsString]) -> Result<ExitCode> {
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// flang finds CUDA by the `ptxas` on `PATH`, and without one aborts over a PTX version.
+fn search_path_with_ptxas(cuda: &Path) -> Result<OsString> {
+    let (bin, shown) = (cuda.join("bin"), cuda.display());
+    ensure!(
+        bin.join("ptxas").is_file(),
+        "--cuda-path: {shown} has no bin/ptxas; name the CUDA toolkit's top folder"
+    );
+    prepend_to_search_path("PATH", &bin)
 }
 
 /// The steps that the driver would run; none if it would refuse.

@@ -77,7 +77,12 @@ impl Inputs {
 
 /// The words of a response file (`@file`), or else the argument itself.
 fn expand(arg: &OsStr) -> Vec<OsString> {
-    let words = || shlex::split(&fs::read_to_string(arg.to_str()?.strip_prefix('@')?).ok()?);
+    let words = || {
+        let bytes = fs::read(arg.to_str()?.strip_prefix('@')?).ok()?;
+        // Unlike a shell, clang skips a byte order mark and takes a carriage return for a space.
+        let text = String::from_utf8_lossy(&bytes).replace('\r', " ");
+        shlex::split(text.trim_start_matches('\u{feff}'))
+    };
     match words() {
         Some(words) => words.into_iter().map(OsString::from).collect(),
         None => vec![arg.to_owned()],
@@ -138,8 +143,10 @@ mod tests {
     #[test]
     fn response_files_are_read() {
         let file = tempfile::NamedTempFile::new().unwrap();
-        fs::write(&file, "-c 'my file.cpp'\n").unwrap();
         let line = format!("@{}", file.path().display());
-        assert_eq!(scan(&line), (false, false, true));
+        for text in ["-c 'my file.cpp'\n", "\u{feff}-c\r\na.cpp\r\n"] {
+            fs::write(&file, text).unwrap();
+            assert_eq!(scan(&line), (false, false, true), "{text:?}");
+        }
     }
 }

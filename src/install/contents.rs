@@ -7,9 +7,9 @@ use anyhow::Result;
 
 use crate::flags::{self, HEADER};
 use crate::message;
-use crate::process::{quote, text};
 use crate::runtime::{self, Options, Vendor};
 use crate::toolchain::{self, LLVM_MAJOR, Toolchain};
+use crate::words::{quote, text};
 
 pub const CLANG_CONFIG: &str = "share/teamstack/teamstack.cfg";
 const FLANG_CONFIG: &str = "share/teamstack/teamstack-flang.cfg";

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+use super::lines;
 use crate::message;
 
 pub const PATH: &str = "share/teamstack/manifest";
@@ -87,18 +88,9 @@ impl Change {
                 message::warning(format!("left {}: it has changed", file.display()));
                 Ok(())
             }
-            Self::Line(_, line) => remove_line(&file, line),
+            Self::Line(_, line) => lines::remove(&file, line),
         };
         result.with_context(|| format!("cannot restore {}", file.display()))
-    }
-}
-
-fn remove_line(file: &Path, line: &str) -> std::io::Result<()> {
-    let rest = fs::read_to_string(file)?.replace(&format!("{line}\n"), "");
-    if rest.is_empty() {
-        fs::remove_file(file)
-    } else {
-        fs::write(file, rest)
     }
 }
 

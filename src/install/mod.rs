@@ -1,6 +1,7 @@
 //! `teamstack install` and `uninstall`: the runtime as an ordinary library, for plain clang.
 
 mod contents;
+mod lines;
 mod manifest;
 
 use std::fs;
@@ -12,8 +13,8 @@ use contents::Contents;
 use manifest::Change;
 
 use crate::message;
-use crate::process::quote;
 use crate::runtime::Options;
+use crate::words::quote;
 
 /// With `force`, other runtimes' files are moved aside until [`uninstall`].
 pub fn install(prefix: &Path, options: Options, force: bool) -> Result<()> {
@@ -112,12 +113,8 @@ fn apply(prefix: &Path, contents: &Contents, changes: &[Change]) -> Result<()> {
         }
         write(path, bytes)?;
     }
-    // At the top, so that whatever the file already says has the last word.
     for (path, line) in &contents.lines {
-        let file = prefix.join(path);
-        let old = file.exists().then(|| fs::read(&file)).transpose()?;
-        let new = [line.as_bytes(), b"\n", &old.unwrap_or_default()].concat();
-        write(path, &new)?;
+        lines::add(&prefix.join(path), line).with_context(|| path.clone())?;
     }
     Ok(())
 }

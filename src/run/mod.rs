@@ -17,9 +17,9 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use program::{Image, Program};
 pub use simulator::{Simulation, stand_in_dir};
 
+use crate::environment::mpi_rank;
 use crate::gpu::{self, Gpu};
 use crate::message;
-use crate::process::mpi_rank;
 use crate::runtime::Vendor;
 
 /// The statuses with which `env` and `timeout` tell their own failures from the program's.
@@ -55,7 +55,7 @@ fn not_runnable(name: &Path) -> (u8, anyhow::Error) {
     let shown = name.display();
     if !name.exists() {
         (NOT_FOUND, anyhow!("there is no program {shown}"))
-    } else if name.parent() == Some(Path::new("")) {
+    } else if name.is_file() && name.parent() == Some(Path::new("")) {
         (
             NOT_FOUND,
             anyhow!("{shown} is not on PATH; did you mean ./{shown}?"),

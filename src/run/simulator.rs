@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::program::{Image, Program};
 use crate::arch::Arch;
 use crate::cache;
-use crate::process::{mpi_rank, prepend_to_search_path};
+use crate::environment::{mpi_rank, prepend_to_search_path};
 use crate::stand_ins::{self, Driver};
 
 /// What to simulate. Whatever is not set here, the `TEAMSTACK_SIM_*` variables may set.

@@ -7,7 +7,8 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::{home, prefix_of};
-use crate::process::{cannot_start, path_from_env};
+use crate::environment::path_from_env;
+use crate::process::cannot_start;
 
 pub const LLVM_MAJOR: u32 = 22;
 

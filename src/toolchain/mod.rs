@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 pub use llvm::{LLVM_MAJOR, Toolchain};
 pub use vendors::{LIBDEVICE, cuda_path, rocm_path};
 
-use crate::process::{path_from_env, xdg_dir};
+use crate::environment::{path_from_env, xdg_dir};
 use crate::runtime::Vendor;
 
 /// Where `scripts/setup` puts the tools that the machine lacked.

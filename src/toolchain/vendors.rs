@@ -5,7 +5,7 @@ use std::path::{self, Path, PathBuf};
 use anyhow::{Result, bail};
 
 use super::{home, prefix_of};
-use crate::process::path_from_env;
+use crate::environment::path_from_env;
 
 /// CUDA's math library, inside [`cuda_path`].
 pub const LIBDEVICE: &str = "nvvm/libdevice/libdevice.10.bc";

@@ -46,6 +46,13 @@ fn objects_built_for_debugging_link_without_the_flag() {
 }
 
 #[test]
+fn dependency_lists_name_nothing_in_the_cache() {
+    let outcome =
+        Sandbox::new().sh("teamstack cc --arch sm_90,gfx90a -MMD -c header.c; cat header.d");
+    assert_eq!(outcome.succeeds().stdout, "header.o: header.c\n");
+}
+
+#[test]
 fn flags_work_with_plain_clang() {
     let line = format!(
         r#"eval "clang $(teamstack flags --arch sm_90 --heap 64M) -O2 -Werror main.c sum.c"; {RUN}"#
@@ -67,6 +74,12 @@ fn flags_need_no_eval_where_paths_have_no_spaces() {
 fn fortran_has_math_and_debug_information_on_nvidia() {
     let line = format!("teamstack fc --arch sm_90 -O2 -g math.f90; {RUN}");
     Sandbox::new().sh(&line).succeeds().prints("ok");
+}
+
+#[test]
+fn fortran_refuses_a_cuda_path_with_no_cuda() {
+    let outcome = Sandbox::new().sh("teamstack fc --arch sm_90 --cuda-path nowhere math.f90");
+    outcome.exits(1).says("nowhere has no bin/ptxas");
 }
 
 #[test]

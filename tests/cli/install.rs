@@ -1,6 +1,8 @@
 //! `teamstack install` and `uninstall`, and plain clang afterwards.
 
-use crate::support::Sandbox;
+use std::os::unix::fs::symlink;
+
+use crate::support::{Sandbox, llvm};
 
 const BUILD: &str = "--offload-arch=sm_90,gfx90a -O1 -Werror main.c sum.c header.c";
 const RUN: &str = "teamstack run --arch sm_90 ./a.out && teamstack run --arch gfx90a ./a.out";
@@ -93,6 +95,15 @@ fn a_file_replaced_since_the_install_is_never_lost() {
         format!("{ARCHIVE}\n")
     );
     assert_eq!(sandbox.read(ARCHIVE), "newer");
+}
+
+#[test]
+fn a_tilde_that_the_shell_left_means_the_home_folder() {
+    let line = "export HOME=\"$PWD/home\" TEAMSTACK_LLVM=llvm
+        teamstack install --prefix=~/p; ls home/p/include; teamstack uninstall --prefix=~/p; ls home";
+    let sandbox = Sandbox::new();
+    symlink(llvm().prefix(), sandbox.path("llvm")).unwrap();
+    assert_eq!(sandbox.sh(line).succeeds().stdout, "teamstack.h\n");
 }
 
 #[test]

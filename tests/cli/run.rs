@@ -23,6 +23,7 @@ fn its_own_failures_have_the_statuses_of_env() {
     run("./nothing").exits(127).says("no program ./nothing");
     run("main.c").exits(127).says("did you mean ./main.c?");
     run("./main.c").exits(126).says("not an executable");
+    run(".").exits(126).says("not an executable");
     sandbox.sh("teamstack run --on gpu --seed 1 true").exits(2);
     sandbox.sh("teamstack run --devices 0 true").exits(2);
     let outcome = sandbox.sh("teamstack run --stats no/such.json true");
