@@ -7,6 +7,7 @@ shopt -s inherit_errexit
 
 TEAMSTACK_HOME=$(realpath -m "${TEAMSTACK_HOME:-${XDG_DATA_HOME:-$HOME/.local/share}/teamstack}")
 export TEAMSTACK_HOME
+user_dir=$PWD
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
 user_path=$PATH
@@ -15,9 +16,17 @@ PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin:$TEAMSTACK_HOME/tools/bin
 
 say() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
 
+# die MESSAGE [STATUS]
 die() {
-  say "$*"
-  exit 1
+  say "$1"
+  exit "${2:-1}"
+}
+
+# answer_help ARGS...: answers --help with the comment that opens the script.
+answer_help() {
+  [[ ${1:-} == -h || ${1:-} == --help ]] || return 0
+  sed -n '/^# shellcheck/q; s/^# //p' "scripts/${0##*/}"
+  exit
 }
 
 have() { command -v "$1" >/dev/null; }
@@ -27,3 +36,6 @@ user_has() { PATH=$user_path command -v "$1" >/dev/null; }
 
 # Where cargo puts what it builds.
 target_dir() { realpath -m "${CARGO_TARGET_DIR:-target}"; }
+
+# Returns to the folder that the script was started in, which the user's paths are relative to.
+leave_checkout() { cd "$user_dir"; }
