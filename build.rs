@@ -7,27 +7,54 @@ use anyhow::Result;
 use std::fmt::Write;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::{env, fs};
-use teamstack_device_build::{Gpu, Llvm, compile, split};
+use std::{env, fs, thread};
+use teamstack_device_build::{Gpu, Library, Llvm, compile, split};
 
 fn main() -> Result<()> {
-    runtime()?;
     // The simulator's bindings would otherwise look for LLVM only on `PATH`.
-    // SAFETY: this program has one thread.
+    // SAFETY: this program has only one thread so far.
     unsafe { env::set_var("LLVM_SYS_221_PREFIX", Llvm::find()?.prefix()) };
-    stand_ins::build();
-    Ok(())
+    // All but `device/target`, which a check of that workspace may have left.
+    for entry in fs::read_dir("device")?.flatten() {
+        if entry.file_name() != "target" {
+            println!("cargo::rerun-if-changed={}", entry.path().display());
+        }
+    }
+
+    // Each of the three spends most of its time in one process.
+    let (nvidia, amd) = thread::scope(|scope| {
+        scope.spawn(stand_ins::build);
+        let amd = scope.spawn(|| variants("AMD", Gpu::Amd));
+        let nvidia = variants("NVIDIA", Gpu::Nvidia);
+        (nvidia, amd.join().expect("the build for AMD panicked"))
+    });
+    write_runtime(nvidia?.iter().chain(&amd?))
+}
+
+/// One compilation of the runtime, and the name of its static.
+struct Variant {
+    name: String,
+    state: PathBuf,
+    library: Library,
+}
+
+fn variants(vendor: &str, gpu: Gpu) -> Result<[Variant; 2]> {
+    let variant = |kind, features| {
+        let code = compile(Path::new("device/Cargo.toml"), gpu, features)?;
+        anyhow::Ok(Variant {
+            name: format!("{vendor}_{kind}"),
+            state: code.with_file_name("state.ll"),
+            library: split(&code)?,
+        })
+    };
+    Ok([
+        variant("PLAIN", &[])?,
+        variant("INSTRUMENTED", &["instrumented"])?,
+    ])
 }
 
 /// Writes `runtime.rs`, which `src/runtime.rs` includes.
-fn runtime() -> Result<()> {
-    // All but `device/target`, which a check of that workspace may have left.
-    for entry in fs::read_dir("device")?
-        .flatten()
-        .filter(|entry| entry.file_name() != "target")
-    {
-        println!("cargo::rerun-if-changed={}", entry.path().display());
-    }
+fn write_runtime<'a>(variants: impl Iterator<Item = &'a Variant>) -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let mut fingerprint = DefaultHasher::new();
     for file in [
@@ -38,30 +65,26 @@ fn runtime() -> Result<()> {
         fs::read(file)?.hash(&mut fingerprint);
     }
     let mut source = String::new();
-    for (vendor, gpu) in [("NVIDIA", Gpu::Nvidia), ("AMD", Gpu::Amd)] {
-        for (variant, features) in [("PLAIN", &[][..]), ("INSTRUMENTED", &["instrumented"])] {
-            let code = compile(Path::new("device/Cargo.toml"), gpu, features)?;
-            let library = split(&code)?;
-            let mut embed = |file: &Path| -> Result<String> {
-                let name = file.file_name().unwrap_or_default().display();
-                let (bytes, copy) = (fs::read(file)?, format!("{vendor}-{variant}-{name}"));
-                bytes.hash(&mut fingerprint);
-                fs::write(out.join(&copy), bytes)?;
-                Ok(format!("include_bytes!({copy:?})"))
-            };
-            let whole = embed(&library.whole)?;
-            let state = embed(&code.with_file_name("state.ll"))?;
-            let members = library
-                .members
-                .iter()
-                .map(|file| embed(file))
-                .collect::<Result<Vec<_>>>()?
-                .join(", ");
-            writeln!(
-                source,
-                "static {vendor}_{variant}: Build = Build {{ whole: {whole}, state: {state}, members: &[{members}] }};"
-            )?;
-        }
+    for Variant {
+        name,
+        state,
+        library,
+    } in variants
+    {
+        let mut embed = |file: &PathBuf| -> Result<String> {
+            let copy = format!("{name}-{}", file.file_name().unwrap_or_default().display());
+            let bytes = fs::read(file)?;
+            bytes.hash(&mut fingerprint);
+            fs::write(out.join(&copy), bytes)?;
+            Ok(format!("include_bytes!({copy:?})"))
+        };
+        let (whole, state) = (embed(&library.whole)?, embed(state)?);
+        let members: Vec<_> = library.members.iter().map(embed).collect::<Result<_>>()?;
+        let members = members.join(", ");
+        writeln!(
+            source,
+            "static {name}: Build = Build {{ whole: {whole}, state: {state}, members: &[{members}] }};"
+        )?;
     }
     writeln!(source, "/// Changes whenever the libraries do.")?;
     writeln!(

@@ -5,6 +5,8 @@ use anyhow::{Result, ensure};
 use crate::project::{ARCHS, Project, source};
 
 const OBJECTS: [&str; 3] = ["several_files.o", "no_kernel.o", "own_kernels.o"];
+/// Which members and symbols a link takes depends on the linker, so these tests use the usual one.
+const SYSTEM_LINKER: &str = "-fuse-ld=ld";
 
 pub fn sources() -> [String; 3] {
     ["", "/no_kernel", "/own_kernels"]
@@ -44,10 +46,11 @@ fn passes(project: &Project) -> Result<()> {
 fn archives_and_shared_libraries_run() -> Result<()> {
     for arch in ARCHS {
         let project = Project::new(arch)?;
-        compile(&project, &["-O2"])?;
-        link_with_archive(&project, &["-O2"])?;
+        let flags = ["-O2", SYSTEM_LINKER];
+        compile(&project, &flags)?;
+        link_with_archive(&project, &flags)?;
         passes(&project)?;
-        link_with_shared_library(&project, &["-O2"])?;
+        link_with_shared_library(&project, &flags)?;
         passes(&project)?;
 
         // On AMD the host answers one image only. The other's printf must give up, not hang.
@@ -62,7 +65,7 @@ fn archives_and_shared_libraries_run() -> Result<()> {
 #[test]
 fn archives_and_shared_libraries_link_without_lto() -> Result<()> {
     let project = Project::new("sm_90")?;
-    let flags = ["--no-lto", "-O2"];
+    let flags = ["--no-lto", "-O2", SYSTEM_LINKER];
     compile(&project, &flags)?;
     link_with_archive(&project, &flags)?;
     let kernels = project.with_image(|image| image.kernels.len())?;

@@ -19,9 +19,15 @@ pub fn tool(program: impl AsRef<OsStr>) -> Command {
 }
 
 /// A command that runs the `teamstack` under test.
+///
+/// A compiler links with lld. GNU ld reads all of LLVM's library, on which the host runtime depends,
+/// and that takes as long as a small program's device link. `tests/cli` uses the system's linker.
 pub fn teamstack(arguments: &[&str]) -> Command {
     let mut command = tool(env!("CARGO_BIN_EXE_teamstack"));
     command.args(arguments);
+    if let ["cc" | "c++" | "fc", ..] = arguments {
+        command.arg("-fuse-ld=lld");
+    }
     command
 }
 
