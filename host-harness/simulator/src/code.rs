@@ -228,6 +228,10 @@ pub struct Barrier {
     pub action: BarrierAction,
 }
 
+impl Barrier {
+    pub const PER_TEAM: usize = 16;
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum BarrierAction {
     Wait,
@@ -270,6 +274,23 @@ pub enum Reduction {
     Max,
     UnsignedMin,
     UnsignedMax,
+}
+
+impl Reduction {
+    /// By the word that both vendors' intrinsics use.
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "add" => Self::Add,
+            "and" => Self::And,
+            "or" => Self::Or,
+            "xor" => Self::Xor,
+            "min" => Self::Min,
+            "max" => Self::Max,
+            "umin" => Self::UnsignedMin,
+            "umax" => Self::UnsignedMax,
+            _ => return None,
+        })
+    }
 }
 
 /// The functions that NVIDIA's driver links into every module.

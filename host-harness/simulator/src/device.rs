@@ -323,14 +323,9 @@ impl Device {
 
     fn finish(&mut self, index: usize, result: Result<(), Box<Fault>>) {
         let grid = self.grids.remove(index);
-        let kernel = self
-            .stats
-            .kernels
-            .entry(grid.plan.launch.kernel.name.clone())
-            .or_default();
+        let kernel = grid.plan.launch.kernel.name.clone();
         let finished = grid.finish(result, &mut self.machine);
-        *kernel += finished.counts;
-        self.stats.total += finished.counts;
+        self.stats.add(&kernel, finished.counts);
         if let Some(detector) = &mut self.machine.races {
             detector.end_launch(finished.id, LaunchId(self.launches));
         }

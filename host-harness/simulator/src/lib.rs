@@ -23,18 +23,23 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! Each layer sees only those below it.
+//!
 //! | Layer | Modules |
 //! |---|---|
-//! | Launches in flight, and when they are stuck | `device`, `grid`, `watchdog` |
+//! | Launches in flight, and when they are stuck | `device`, `watchdog`, `grid` |
 //! | A team's warps and barriers | `team` |
-//! | One warp's turn | `exec`, watched by `races` |
+//! | One warp's turn | `exec` |
+//! | What warps share | `plan`, `arguments`, `machine`, `races` |
 //! | From IR to the compact form, `code` | `module`, `constants`, `lower`, over `llvm` |
-//! | Addresses, lanes and floats | `memory`, `lanes`, `real` |
+//! | Addresses and arithmetic | `memory`, `lanes`, `real`, `cycle` |
+//! | The public vocabulary | `config`, `launch`, `error`, `stats` |
 
 mod arguments;
 mod code;
 mod config;
 mod constants;
+mod cycle;
 mod device;
 mod error;
 mod exec;
@@ -46,6 +51,7 @@ mod lower;
 mod machine;
 mod memory;
 mod module;
+mod plan;
 mod races;
 mod real;
 mod stats;

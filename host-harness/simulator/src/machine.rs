@@ -71,7 +71,7 @@ impl Machine {
 
     /// Makes global memory that holds garbage and has no past, and returns its address.
     pub fn allocate(&mut self, size: u64, align: u64, owner: Owner) -> Option<u64> {
-        let block = Block::new(size, align, Contents::Garbage(self.salt()))?;
+        let mut block = Block::new(size, align, Contents::Garbage(self.salt()))?;
         if let Some(detector) = &mut self.races {
             detector.global.forget(block.address(), size);
         }

@@ -132,7 +132,7 @@ impl Module {
             let (size, align) = self.extent(variable);
             self.size = self.size.saturating_add(size);
             let block = (self.size <= room).then(|| Block::new(size, align, Contents::Zero));
-            let block = block
+            let mut block = block
                 .flatten()
                 .ok_or(Error::OutOfMemory { bytes: self.size })?;
             self.addresses.insert(variable, block.address());

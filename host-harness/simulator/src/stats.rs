@@ -55,3 +55,11 @@ pub struct Stats {
     /// By kernel name.
     pub kernels: BTreeMap<String, Counts>,
 }
+
+impl Stats {
+    /// Takes in a launch that has ended.
+    pub fn add(&mut self, kernel: &str, counts: Counts) {
+        self.total += counts;
+        *self.kernels.entry(kernel.to_owned()).or_default() += counts;
+    }
+}

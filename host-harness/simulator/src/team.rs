@@ -1,25 +1,14 @@
 //! A team: its warps, its shared memory and its barriers.
 
 use crate::code::BarrierAction;
-use crate::exec::{Arrival, Executor, Path, Stop, Wait, Warp};
-use crate::grid::{Plan, Results, unflatten};
+use crate::cycle::Cycle;
+use crate::exec::{Arrival, Executor, Path, Results, Stop, TeamState, Wait, Warp};
 use crate::lanes::{first, lanes, low_bits, mix};
 use crate::machine::Machine;
 use crate::memory::{SharedMemory, Stacks};
 use crate::module::Module;
-use crate::races::TeamClocks;
-use crate::watchdog::Cycle;
+use crate::plan::{Plan, unflatten};
 use crate::{Fault, FaultKind, Vendor};
-
-/// What a running warp sees of its team.
-pub struct TeamState {
-    pub index: [u32; 3],
-    /// The index, flattened.
-    pub number: u64,
-    pub shared: SharedMemory,
-    /// Only when races are detected.
-    pub clocks: Option<TeamClocks>,
-}
 
 /// A barrier that some warps have reached.
 struct Gate {

@@ -7,6 +7,7 @@
 
 use std::time::Instant;
 
+use crate::cycle::Cycle;
 use crate::grid::Grid;
 use crate::machine::Machine;
 
@@ -18,24 +19,6 @@ const SAMPLE_EVERY: u64 = 8;
 const WIDEN_AFTER: u64 = 64;
 /// How many times the spin limit threads get if they read a clock.
 const TIMEOUT_FACTOR: u64 = 16;
-
-/// Finds a repeat in a sequence, by Brent's method.
-#[derive(Default)]
-pub struct Cycle {
-    saved: u64,
-    seen: u64,
-    found: bool,
-}
-
-impl Cycle {
-    fn observe(&mut self, state: u64) {
-        self.found |= self.seen > 0 && state == self.saved;
-        self.seen += 1;
-        if self.seen.is_power_of_two() {
-            self.saved = state;
-        }
-    }
-}
 
 pub enum Verdict {
     Running,

@@ -26,8 +26,7 @@ impl StatsFile {
     }
 
     pub fn add(&mut self, kernel: &str, counts: Counts) -> io::Result<()> {
-        self.stats.total += counts;
-        *self.stats.kernels.entry(kernel.to_owned()).or_default() += counts;
+        self.stats.add(kernel, counts);
         self.write()
     }
 

@@ -7,36 +7,7 @@ use super::{Executor, Run, Stop};
 use crate::FaultKind;
 use crate::code::{Access, Op, Scope};
 use crate::lanes::{Mask, Row, first, lanes, mix};
-use crate::memory::{self, Region, WINDOW, Window};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Intent {
-    Read,
-    Write,
-    /// To the race detector, a write of the value that another thread has just written.
-    Rewrite,
-    AtomicRead,
-    AtomicWrite,
-}
-
-impl Intent {
-    pub fn writes(self) -> bool {
-        matches!(self, Self::Write | Self::AtomicWrite)
-    }
-
-    pub fn is_atomic(self) -> bool {
-        matches!(self, Self::AtomicRead | Self::AtomicWrite)
-    }
-
-    pub fn noun(self) -> &'static str {
-        match self {
-            Self::Read => "read",
-            Self::Write | Self::Rewrite => "write",
-            Self::AtomicRead => "atomic read",
-            Self::AtomicWrite => "atomic write",
-        }
-    }
-}
+use crate::memory::{self, Intent, Region, WINDOW, Window};
 
 /// One lane's access.
 #[derive(Clone, Copy)]

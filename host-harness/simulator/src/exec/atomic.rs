@@ -3,13 +3,13 @@
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{self, AtomicU8, AtomicU16, AtomicU32, AtomicU64};
 
-use super::access::{Intent, Request};
+use super::access::Request;
 use super::rows::Rows;
 use super::{Event, Executor, Run};
 use crate::FaultKind;
 use crate::code::{Atomic, Op, Order, Update};
 use crate::lanes::{self, Row, lanes};
-use crate::memory::{self, Region, Window};
+use crate::memory::{self, Intent, Region, Window};
 
 /// Replaces a word by `f` of it, without writing if that is the same. Returns the old word.
 ///
@@ -129,7 +129,6 @@ impl Executor<'_> {
     ) -> Run<Option<Event<'static>>> {
         let (lane, bytes) = (lanes::first(self.path.mask), size.into());
         let address = addresses[lane].get();
-
         let window = self.locate(Request {
             lane,
             address,

@@ -26,15 +26,11 @@ pub struct Arrival {
     pub votes: [u32; 2],
 }
 
-impl Arrival {
-    pub const BARRIERS: usize = 16;
-}
-
 impl Executor<'_> {
     pub(super) fn barrier(&mut self, barrier: Barrier, op: &Op, rows: &Rows) -> Run {
         for (id, mask) in lanes::groups(rows.row(op.src[0]), self.path.mask) {
             let threads = rows.get(op.src[1], first(mask));
-            let detail = if id >= Arrival::BARRIERS as u64 {
+            let detail = if id >= Barrier::PER_TEAM as u64 {
                 format!("there is no barrier {id}")
             } else if barrier.counted && (threads == 0 || !threads.is_multiple_of(32)) {
                 format!(

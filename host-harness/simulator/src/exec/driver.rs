@@ -1,12 +1,13 @@
 //! The functions that NVIDIA's driver supplies.
 
-use super::access::{Intent, Request};
+use super::access::Request;
 use super::rows::Rows;
 use super::{Executor, Run, printf};
 use crate::FaultKind;
 use crate::code::{Driver, Op, Reg};
 use crate::lanes::lanes;
-use crate::memory::Owner;
+use crate::memory::{Intent, Owner};
+use crate::plan::unflatten;
 
 /// What `malloc` aligns blocks to, and rounds their sizes up to when it charges for them.
 const MALLOC_ALIGN: u64 = 16;
@@ -101,7 +102,7 @@ impl Executor<'_> {
             Ok(String::from_utf8_lossy(&self.read_string(lane, address, limit)?).into_owned())
         };
         let (condition, file, function) = (text(condition)?, text(file)?, text(function)?);
-        let thread = crate::grid::unflatten(self.thread(lane).into(), self.plan.launch.block);
+        let thread = unflatten(self.thread(lane).into(), self.plan.launch.block);
         let [block, thread] = [self.team.index, thread].map(|[x, y, z]| format!("[{x},{y},{z}]"));
         Ok(format!(
             "{file}:{line}: {function}: block: {block}, thread: {thread} Assertion `{condition}` failed."

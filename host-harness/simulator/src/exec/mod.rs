@@ -16,18 +16,18 @@ mod warp;
 
 use std::cell::Cell;
 
-pub use access::Intent;
 pub use barrier::Arrival;
 pub use paths::Path;
 pub use warp::{Wait, Warp};
 
 use crate::code::{Call, Function, Kind, Op, Reg, Switch};
-use crate::grid::{Plan, Results};
 use crate::lanes::{self, Mask, first};
 use crate::machine::{Machine, NANOSECONDS_PER_INSTRUCTION};
+use crate::memory::SharedMemory;
 use crate::module::Module;
-use crate::team::TeamState;
-use crate::{FaultKind, Vendor};
+use crate::plan::Plan;
+use crate::races::TeamClocks;
+use crate::{Counts, FaultKind, Vendor};
 use rows::Rows;
 
 /// The instructions of a turn, with no seed.
@@ -57,6 +57,23 @@ enum Event<'f> {
     Call(&'f Op, &'f Call),
     Return(&'f [Reg]),
     Exit,
+}
+
+/// What a running warp sees of its team.
+pub struct TeamState {
+    pub index: [u32; 3],
+    /// The index, flattened.
+    pub number: u64,
+    pub shared: SharedMemory,
+    /// Only when races are detected.
+    pub clocks: Option<TeamClocks>,
+}
+
+/// What a launch has produced so far.
+#[derive(Default)]
+pub struct Results {
+    pub counts: Counts,
+    pub output: Vec<u8>,
 }
 
 pub struct Executor<'a> {

@@ -1,11 +1,11 @@
 //! Tells the race detector, if there is one, what the running lanes do.
 
-use super::access::{Intent, Request};
+use super::access::Request;
 use super::{Executor, Run};
 use crate::code::{Order, Scope};
 use crate::error::Index;
 use crate::lanes::Mask;
-use crate::memory::{self, Region};
+use crate::memory::{self, Intent, Region};
 use crate::races::Event;
 use crate::{FaultKind, Vendor};
 

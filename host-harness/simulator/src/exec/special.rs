@@ -2,9 +2,9 @@
 
 use super::Executor;
 use crate::code::Special;
-use crate::grid::unflatten;
 use crate::lanes::{Row, fill, splat};
 use crate::machine::NANOSECONDS_PER_INSTRUCTION;
+use crate::plan::unflatten;
 
 impl Executor<'_> {
     /// `issued` is the instructions that the machine's clock has not been told of yet.

@@ -2,8 +2,8 @@
 
 use std::f64::consts::TAU;
 
-use super::{Lowered, Lowerer, UNKNOWN, float, integer, nvptx};
-use crate::code::{Barrier, BarrierAction, Collective, Kind, Reg, Special};
+use super::{Lowered, Lowerer, UNKNOWN, float, integer};
+use crate::code::{Barrier, BarrierAction, Collective, Kind, Reduction, Reg, Special};
 use crate::lanes::{ScalarFn, signed, wrap};
 use crate::llvm::Value;
 use crate::real::{self, real};
@@ -106,7 +106,10 @@ impl Lowerer<'_> {
                 vec![self.truncate(value, 64, 32)]
             }
             _ => {
-                let op = nvptx::reduction(name.strip_prefix("wave.reduce.").ok_or(UNKNOWN)?)?;
+                let op = name
+                    .strip_prefix("wave.reduce.")
+                    .and_then(Reduction::named)
+                    .ok_or(UNKNOWN)?;
                 if self.layout.bits(inst.ty()) != 32 {
                     return Err(UNKNOWN);
                 }
@@ -144,7 +147,6 @@ fn special(name: &str, args: &[Value]) -> Option<Special> {
         "s.memtime" => Special::Nanoseconds,
         "s.memrealtime" => Special::Ticks,
         "s.sendmsg.rtn" if args[0].as_int() == Some(GET_REALTIME) => Special::Ticks,
-
         _ => return None,
     })
 }

@@ -154,10 +154,8 @@ impl Lowerer<'_> {
 
     /// Arithmetic on floats. The approximate instructions get the nearest result.
     pub(super) fn ptx_math(&mut self, words: &[&str], mode: Mode, regs: &[Reg]) -> Lowered<Reg> {
-        if words
-            .iter()
-            .any(|word| matches!(*word, "sat" | "relu" | "xorsign" | "oob"))
-        {
+        let modified = |names: &[&str]| words[1..].iter().any(|word| names.contains(word));
+        if modified(&["sat", "relu", "xorsign", "abs", "oob"]) {
             return Err(UNKNOWN);
         }
         let f = match words[0] {
@@ -173,8 +171,8 @@ impl Lowerer<'_> {
             "rcp" => float::RECIPROCAL,
             "rsqrt" => float::RECIPROCAL_ROOT,
             "sqrt" => |a, _, _, mode| Mode::unpack(mode).sqrt(a),
-            "fmin" | "min" if words.contains(&"nan") => float::MINIMUM,
-            "fmax" | "max" if words.contains(&"nan") => float::MAXIMUM,
+            "fmin" | "min" if modified(&["nan", "NaN"]) => float::MINIMUM,
+            "fmax" | "max" if modified(&["nan", "NaN"]) => float::MAXIMUM,
             "fmin" | "min" => float::MIN,
             "fmax" | "max" => float::MAX,
             "saturate" => real!(|a| if a > 0.0 { a.min(1.0) } else { 0.0 }),
@@ -242,7 +240,8 @@ impl Lowerer<'_> {
             ["redux", "sync", op] => {
                 // Alone among these, it takes its mask last.
                 let (&members, value) = regs.split_last().ok_or(UNKNOWN)?;
-                let kind = Kind::Collective(Collective::Reduce(reduction(op)?), Some(members));
+                let op = Reduction::named(op).ok_or(UNKNOWN)?;
+                let kind = Kind::Collective(Collective::Reduce(op), Some(members));
                 vec![self.compute(kind, value)]
             }
             ["shfl", "sync", direction] => {
@@ -325,20 +324,6 @@ impl Lowerer<'_> {
         };
         self.modify(op, order, args[0], args[1])
     }
-}
-
-pub fn reduction(name: &str) -> Lowered<Reduction> {
-    Ok(match name {
-        "add" => Reduction::Add,
-        "and" => Reduction::And,
-        "or" => Reduction::Or,
-        "xor" => Reduction::Xor,
-        "min" => Reduction::Min,
-        "max" => Reduction::Max,
-        "umin" => Reduction::UnsignedMin,
-        "umax" => Reduction::UnsignedMax,
-        _ => return Err(UNKNOWN),
-    })
 }
 
 /// `prmt`: each nibble of the selector picks a byte of the pair, or with its top bit, its sign.

@@ -1,7 +1,8 @@
 //! Host memory that stands for device memory.
 
-use std::alloc::{self, Layout};
-use std::{ptr, slice};
+use std::ops::Range;
+
+use memmap2::{MmapMut, MmapOptions};
 
 use crate::lanes::{GARBAGE, mix};
 
@@ -19,35 +20,44 @@ pub enum Contents {
     Garbage(u64),
 }
 
+enum Storage {
+    Small(Vec<u8>),
+    Mapped(MmapMut),
+}
+
+impl Storage {
+    fn zeroed(len: usize) -> Option<Self> {
+        if len < MAPPED {
+            return Some(Self::Small(vec![0; len]));
+        }
+        let pages = MmapOptions::new().len(len).no_reserve_swap().map_anon();
+        pages.ok().map(Self::Mapped)
+    }
+
+    fn bytes_mut(&mut self) -> &mut [u8] {
+        match self {
+            Self::Small(bytes) => bytes,
+            Self::Mapped(pages) => pages,
+        }
+    }
+}
+
 /// Owned bytes, aligned as asked and no better, so that code which counts on more is caught.
 pub struct Block {
-    base: *mut u8,
-    layout: Layout,
-    start: *mut u8,
-    len: usize,
+    storage: Storage,
+    /// Where they are in the storage.
+    used: Range<usize>,
 }
 
 impl Block {
     /// `align` is a power of two. Returns `None` if the host has no room.
     pub fn new(len: u64, align: u64, contents: Contents) -> Option<Self> {
         let (len, align) = (usize::try_from(len).ok()?, align as usize);
-        let layout = Layout::from_size_align(len.checked_add(3 * align + GAP)?, 1).ok()?;
-        let base = if layout.size() >= MAPPED {
-            let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-            let access = libc::PROT_READ | libc::PROT_WRITE;
-            // SAFETY: a new anonymous mapping disturbs nothing.
-            let base = unsafe { libc::mmap(ptr::null_mut(), layout.size(), access, flags, -1, 0) };
-            (base != libc::MAP_FAILED).then_some(base.cast())?
-        } else {
-            // SAFETY: the size is not zero.
-            Some(unsafe { alloc::alloc_zeroed(layout) }).filter(|base| !base.is_null())?
-        };
-        let start = base.wrapping_add(base.align_offset(2 * align) + align);
+        let mut storage = Storage::zeroed(len.checked_add(3 * align + GAP)?)?;
+        let start = storage.bytes_mut().as_ptr().align_offset(2 * align) + align;
         let mut block = Self {
-            base,
-            layout,
-            start,
-            len,
+            storage,
+            used: start..start + len,
         };
         if let Contents::Garbage(salt) = contents {
             fill_with_garbage(&mut block.bytes_mut()[..len.min(GARBAGE_LIMIT)], salt);
@@ -55,30 +65,17 @@ impl Block {
         Some(block)
     }
 
-    pub fn pointer(&self) -> *mut u8 {
-        self.start
+    /// Moving the block does not move its bytes.
+    pub fn pointer(&mut self) -> *mut u8 {
+        self.bytes_mut().as_mut_ptr()
     }
 
-    pub fn address(&self) -> u64 {
-        self.start.expose_provenance() as u64
+    pub fn address(&mut self) -> u64 {
+        self.pointer().expose_provenance() as u64
     }
 
     pub fn bytes_mut(&mut self) -> &mut [u8] {
-        // SAFETY: `new` left `len` initialized bytes at `start`, and the block owns them.
-        unsafe { slice::from_raw_parts_mut(self.start, self.len) }
-    }
-}
-
-impl Drop for Block {
-    fn drop(&mut self) {
-        // SAFETY: this undoes the call that `new` chose by the same test.
-        unsafe {
-            if self.layout.size() >= MAPPED {
-                libc::munmap(self.base.cast(), self.layout.size());
-            } else {
-                alloc::dealloc(self.base, self.layout);
-            }
-        }
+        &mut self.storage.bytes_mut()[self.used.clone()]
     }
 }
 

@@ -43,7 +43,7 @@ impl GlobalMemory {
     }
 
     /// Adds the first `len` bytes of a block, and returns their address.
-    pub fn insert(&mut self, block: Block, len: u64, owner: Owner) -> u64 {
+    pub fn insert(&mut self, mut block: Block, len: u64, owner: Owner) -> u64 {
         let region = match owner {
             Owner::Variable { constant: true, .. } | Owner::Arguments => Region::Constant,
             _ => Region::Global,

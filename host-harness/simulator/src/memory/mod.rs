@@ -82,6 +82,36 @@ pub enum Region {
     Private,
 }
 
+/// What an access does.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Intent {
+    Read,
+    Write,
+    /// To the race detector, a write of the value that another thread has just written.
+    Rewrite,
+    AtomicRead,
+    AtomicWrite,
+}
+
+impl Intent {
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Write | Self::AtomicWrite)
+    }
+
+    pub fn is_atomic(self) -> bool {
+        matches!(self, Self::AtomicRead | Self::AtomicWrite)
+    }
+
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Write | Self::Rewrite => "write",
+            Self::AtomicRead => "atomic read",
+            Self::AtomicWrite => "atomic write",
+        }
+    }
+}
+
 /// A range of generic addresses, and where its bytes are.
 #[derive(Clone, Copy)]
 pub struct Window {

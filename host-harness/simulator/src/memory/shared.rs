@@ -103,7 +103,7 @@ impl SharedMemory {
                 Contents::Garbage(self.salt ^ start << 32),
             );
         }
-        let bytes = object.as_ref()?.pointer().wrapping_add(start as usize % 8);
+        let bytes = object.as_mut()?.pointer().wrapping_add(start as usize % 8);
         let window = Window {
             start: SHARED + start,
             len,

@@ -81,6 +81,13 @@ fn join(a: &Rc<Node>, b: &Rc<Node>) -> Rc<Node> {
     };
     let body = match (&a.body, &b.body, side(a, b), side(b, a)) {
         (Body::Leaf(x), Body::Leaf(y), ..) if same_place => {
+            let covers =
+                |x: &Times, y: &Times| x.iter().zip(y).fold(true, |all, (x, y)| all & (x >= y));
+            if covers(y, x) {
+                return Rc::clone(b);
+            } else if covers(x, y) {
+                return Rc::clone(a);
+            }
             Body::Leaf(Box::new(std::array::from_fn(|lane| x[lane].max(y[lane]))))
         }
         (Body::Branch(x), Body::Branch(y), ..) if same_place => {
@@ -95,7 +102,6 @@ fn join(a: &Rc<Node>, b: &Rc<Node>) -> Rc<Node> {
         }
     };
     let unchanged = |node: &&Rc<Node>| match (&node.body, &body) {
-        (Body::Leaf(old), Body::Leaf(new)) => old == new,
         (Body::Branch(old), Body::Branch(new)) => {
             old.iter().zip(new).all(|(x, y)| Rc::ptr_eq(x, y))
         }

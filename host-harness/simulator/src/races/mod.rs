@@ -14,9 +14,9 @@ pub use shadow::Shadow;
 pub use team::TeamClocks;
 
 use crate::code::Scope;
-use crate::exec::Intent;
 use crate::lanes::{first, select};
-use crate::{LaunchId, ModuleId, memory};
+use crate::memory::{self, Intent};
+use crate::{LaunchId, ModuleId};
 use clock::GROUP;
 use shadow::{Record, WORD};
 

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::clock::Clock;
 use crate::code::Scope;
-use crate::exec::Intent;
+use crate::memory::Intent;
 
 pub const WORD: u64 = 8;
 /// The accesses remembered for a word. Forgetting one can hide a race, and never invents one.

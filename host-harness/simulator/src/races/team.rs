@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use super::clock::{Clock, GROUP};
 use super::shadow::Shadow;
-use crate::code::{Order, Scope};
-use crate::exec::Arrival;
+use crate::code::{Barrier, Order, Scope};
 use crate::lanes::{Mask, lanes};
 
 /// The scopes that synchronize through memory. Arrays with one entry for each are in this order.
@@ -38,7 +37,7 @@ pub struct TeamClocks {
     pub shadow: Shadow,
     threads: Vec<Thread>,
     warp_size: usize,
-    barriers: [Clock; Arrival::BARRIERS],
+    barriers: [Clock; Barrier::PER_TEAM],
     /// What the warps that have ended knew.
     ended: Clock,
 }

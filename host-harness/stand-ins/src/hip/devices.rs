@@ -80,44 +80,26 @@ extern "C" fn hipDeviceGetAttribute(value: Out<u32>, attribute: u32, device: i32
 #[unsafe(no_mangle)]
 extern "C" fn hipGetDevicePropertiesR0600(properties: Out<[u8; 1472]>, device: i32) -> Status {
     let model = gpu(device)?.model();
+    let sides = |sides: [u32; 3]| sides.map(u32::to_le_bytes).concat();
     let mut bytes = [0; _];
-    let mut put = |offset, field: &[u8]| bytes[offset..][..field.len()].copy_from_slice(field);
-    put(0 /* name */, model.name().as_bytes());
-    put(
-        288, /* totalGlobalMem */
-        &model.config.memory.to_le_bytes(),
-    );
-    put(
-        296, /* sharedMemPerBlock */
-        &model.default_shared().to_le_bytes(),
-    );
-    put(
-        308, /* warpSize */
-        &model.config.warp_size.to_le_bytes(),
-    );
-    put(
-        320, /* maxThreadsPerBlock */
-        &MAX_THREADS.to_le_bytes(),
-    );
-    put(
-        324, /* maxThreadsDim */
-        model.max_block().map(u32::to_le_bytes).as_flattened(),
-    );
-    put(
-        336, /* maxGridSize */
-        model.max_grid().map(u32::to_le_bytes).as_flattened(),
-    );
-    put(360 /* major */, &model.version.0.to_le_bytes());
-    put(364 /* minor */, &model.version.1.to_le_bytes());
-    put(
-        388, /* multiProcessorCount */
-        &model.units.to_le_bytes(),
-    );
-    put(
-        624, /* maxThreadsPerMultiProcessor */
-        &model.threads_per_unit.to_le_bytes(),
-    );
-    put(1160 /* gcnArchName */, model.arch.as_bytes());
+    #[rustfmt::skip]
+    let fields: [(usize, &[u8]); _] = [
+        (0 /* name */, &model.name().into_bytes()),
+        (288 /* totalGlobalMem */, &model.config.memory.to_le_bytes()),
+        (296 /* sharedMemPerBlock */, &model.default_shared().to_le_bytes()),
+        (308 /* warpSize */, &model.config.warp_size.to_le_bytes()),
+        (320 /* maxThreadsPerBlock */, &MAX_THREADS.to_le_bytes()),
+        (324 /* maxThreadsDim */, &sides(model.max_block())),
+        (336 /* maxGridSize */, &sides(model.max_grid())),
+        (360 /* major */, &model.version.0.to_le_bytes()),
+        (364 /* minor */, &model.version.1.to_le_bytes()),
+        (388 /* multiProcessorCount */, &model.units.to_le_bytes()),
+        (624 /* maxThreadsPerMultiProcessor */, &model.threads_per_unit.to_le_bytes()),
+        (1160 /* gcnArchName */, model.arch.as_bytes()),
+    ];
+    for (offset, field) in fields {
+        bytes[offset..][..field.len()].copy_from_slice(field);
+    }
     Ok(properties.set(bytes)?)
 }
 
