@@ -14,7 +14,11 @@ pub fn stem(mut name: &str) -> &str {
         word.contains(|c: char| c.is_ascii_digit())
             && letters.all(|run| matches!(run, "" | "v" | "i" | "f" | "bf" | "p"))
     };
-    while let Some((front, _)) = name.rsplit_once('.').filter(|&(_, last)| is_type(last)) {
+    // The end of AMD's `mul.i24` only looks like a type.
+    while let Some((front, last)) = name.rsplit_once('.')
+        && is_type(last)
+        && name != "mul.i24"
+    {
         name = front;
     }
     name

@@ -143,8 +143,12 @@ impl Lowerer<'_> {
     ) -> Lowered<Reg> {
         let ty = words[words.len() - 1];
         let format = match ty {
+            "f16" => Some(Format::Half),
+            "bf16" => Some(Format::Brain),
             "f32" => Some(Format::Single),
             "f64" => Some(Format::Double),
+            // A packed pair, as in `f16x2`.
+            _ if ty.contains('x') || words.contains(&"sat") => return Err(UNKNOWN),
             _ => None,
         };
         let is_signed = ty.starts_with('s');
@@ -155,6 +159,11 @@ impl Lowerer<'_> {
             ("setp", Some(format), &[a, b]) => {
                 Ok(self.compare_reals(real_predicate(words[1])?, format.into(), a, b))
             }
+            // PTX gives the sign first, and LLVM the magnitude.
+            ("copysign", Some(format), &[sign, magnitude]) => {
+                self.ptx_math(words, format.into(), &[magnitude, sign])
+            }
+            ("min" | "max", _, [_, _, _]) => Err(UNKNOWN),
             (_, Some(format), _) => self.ptx_math(words, nvptx::mode(format, words), regs),
             ("bfind", _, &[a]) if !is_signed => {
                 let f: ScalarFn = if words.contains(&"shiftamt") {

@@ -299,6 +299,16 @@ fn what_is_unknown_is_named_when_it_is_reached() {
 }
 
 #[test]
+fn inline_ptx_is_not_taken_for_a_simpler_instruction() {
+    for mnemonic in ["add.f16x2", "add.u16x2", "add.sat.s32", "max.abs.f32"] {
+        let text = format!(r#"call i32 asm "{mnemonic} $0, $1, $1;", "=r,r"(i32 %tid)"#);
+        stops(nvidia(), 1, &text, Unsupported, mnemonic);
+    }
+    let of_three = r#"call float asm "min.f32 $0, $1, $1, $2;", "=f,f,f"(float 2.0, float 1.0)"#;
+    stops(nvidia(), 1, of_three, Unsupported, "min.f32");
+}
+
+#[test]
 fn the_stack_limit_counts_the_back_ends_frames() {
     let text = "%depth = load i32, ptr %out
         call void @descend(i32 %depth)

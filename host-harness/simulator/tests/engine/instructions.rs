@@ -158,10 +158,24 @@ fn nvidia_math_rounds_as_its_name_says() {
 }
 
 #[test]
+fn inline_ptx_follows_ptx_where_llvm_differs() {
+    table(
+        &nvidia(),
+        r#"
+        call float asm "copysign.f32 $0, $1, $2;", "=f,f,f"(float -1.0, float 2.0) => float -2.0
+        call float asm "max.NaN.f32 $0, $1, $2;", "=f,f,f"(float 0x7FF8000000000000, float 2.0) => float 0x7FF8000000000000
+        call half asm "add.f16 $0, $1, $2;", "=h,h,h"(half 1.0, half 2.0) => half 3.0
+        call bfloat asm "sub.rn.bf16 $0, $1, $2;", "=h,h,h"(bfloat 5.0, bfloat 2.0) => bfloat 3.0"#,
+    );
+}
+
+#[test]
 fn amd_math_and_pointers_follow_the_hardware() {
     table(&amd(64), "
         call double @llvm.amdgcn.trig.preop.f64(double 1.0, i32 0) => double 0x3FE45F306DC9C882
         call float @llvm.amdgcn.fmed3.f32(float 5.0, float 1.0, float 2.0) => float 2.0
+        call i32 @llvm.amdgcn.mul.i24.i32(i32 u0xffffff, i32 5) => i32 -5
+        call i32 @llvm.amdgcn.mul.u24.i32(i32 u0x1000003, i32 5) => i32 15
         call float @llvm.amdgcn.log.f32(float 8.0) => float 3.0
         call i32 @llvm.amdgcn.frexp.exp.i32.f64(double 8.0) => i32 4
         ptrtoint ptr addrspace(3) addrspacecast (ptr null to ptr addrspace(3)) to i64 => i64 u0xffffffff");
