@@ -54,6 +54,11 @@ fn a_bad_setting_or_the_wrong_gpu_is_named() -> Result<()> {
             "soon",
             "TEAMSTACK_SIM_SEED is \"soon\"",
         ),
+        (
+            "TEAMSTACK_SIM_BITCODE",
+            concat!(env!("CARGO_MANIFEST_DIR"), "/LICENSE"),
+            "error: expected top-level entity",
+        ),
         ("TEAMSTACK_SIM_DEVICES", "0", "from 1 to 64"),
         ("TEAMSTACK_SIM_ARCH", "sm_35", "from sm_70"),
         (

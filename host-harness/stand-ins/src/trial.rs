@@ -1,46 +1,79 @@
-//! Tries something that may crash, in a copy of the process.
+//! Tries loading a module in a copy of the process.
 //!
 //! LLVM's bitcode reader trusts its input: damaged bitcode can make it fault, abort, spin or ask
-//! for all the memory there is, and bitcode has no checksum to look at first.
+//! for all the memory there is, and bitcode has no checksum to look at first. It can also
+//! corrupt the heap on its way to an error, so what the copy refuses is never read here.
 
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Write};
+use std::mem::ManuallyDrop;
 use std::{fs, ptr};
 
-/// What the copy may use beyond what the process has, and the longest that it may take.
-const MAX_BYTES: u64 = 4 << 30;
+use teamstack_simulator::{Config, Device, Error};
+
+/// The memory that the copy may take: this much, and more for each byte of the module.
+const BASE_BYTES: u64 = 512 << 20;
+const BYTES_PER_BYTE: u64 = 256;
+/// The part of that for the module's variables, so that a large heap cannot starve the reader.
+const VARIABLE_BYTES: u64 = 64 << 20;
 const MAX_SECONDS: u32 = 120;
 
-/// Whether `action` would return. It has no effect here. True if the system allows no trial.
-pub fn survives(action: impl FnOnce()) -> bool {
-    let Ok((mut verdict, mut report)) = io::pipe() else {
-        return true;
-    };
-    // SAFETY: the child has only this thread. It uses the allocator, which the C library keeps
-    // usable across `fork`, and what the caller has locked; then it leaves without clean-up.
-    unsafe {
-        let child = libc::fork();
-        if child == 0 {
-            confine();
-            action();
-            libc::_exit(report.write_all(b"y").is_err().into());
+/// Fails if `ir` is invalid, or crashes the reader. Passes if the system allows no trial.
+pub fn load(config: &Config, ir: &[u8]) -> Result<(), Error> {
+    let room = BASE_BYTES + BYTES_PER_BYTE * ir.len() as u64;
+    let complaint = in_a_copy(room, || {
+        let config = Config {
+            memory: VARIABLE_BYTES,
+            ..config.clone()
+        };
+        // The copy ends at once, so it need not free anything.
+        match ManuallyDrop::new(Device::new(config)).load(ir) {
+            Err(Error::InvalidModule(why)) => why,
+            _ => String::new(),
         }
-        drop(report);
-        if child < 0 {
-            return true;
-        }
-        // The exit status would not do: the program may reap or ignore its children.
-        let survived = verdict.read_exact(&mut [0]).is_ok();
-        libc::waitpid(child, ptr::null_mut(), 0);
-        survived
+    });
+    match complaint {
+        Ok(Some(why)) if !why.is_empty() => Err(Error::InvalidModule(why)),
+        Ok(None) => Err(Error::InvalidModule(
+            "it is too damaged for LLVM to read".into(),
+        )),
+        Ok(Some(_)) | Err(_) => Ok(()),
     }
 }
 
-/// Makes this process fail quickly and silently, whatever the program has set up.
-fn confine() {
-    extern "C" fn leave() {
-        // SAFETY: it has no preconditions.
-        unsafe { libc::_exit(1) }
+/// What `action` would return, if it would. It has no effect here.
+fn in_a_copy(room: u64, action: impl FnOnce() -> String) -> io::Result<Option<String>> {
+    let (answer, mut report) = io::pipe()?;
+    // SAFETY: the child has only this thread. It uses the allocator, which the C library keeps
+    // usable across `fork`, and an LLVM context of its own; then it leaves without clean-up.
+    let child = unsafe { libc::fork() };
+    if child < 0 {
+        return Err(io::Error::last_os_error());
+    } else if child == 0 {
+        confine(room);
+        // If this fails, the parent takes it for a crash.
+        let _ = write!(report, "{}\0", action().replace('\0', ""));
+        leave();
     }
+    drop(report);
+    // The exit status would not do: the program may reap or ignore its children.
+    let mut text = Vec::new();
+    let read = BufReader::new(answer).read_until(0, &mut text);
+    // SAFETY: it may be given no place for the status.
+    unsafe { libc::waitpid(child, ptr::null_mut(), 0) };
+    read?;
+    Ok(text
+        .strip_suffix(&[0])
+        .map(|text| String::from_utf8_lossy(text).into_owned()))
+}
+
+/// Ends the copy without running the program's exit handlers.
+extern "C" fn leave() {
+    // SAFETY: it has no preconditions.
+    unsafe { libc::_exit(0) }
+}
+
+/// Makes this process fail quickly and silently, whatever the program has set up.
+fn confine(room: u64) {
     use libc::{SIGABRT, SIGALRM, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGTRAP};
     let limit = |bytes| libc::rlimit {
         rlim_cur: bytes,
@@ -55,7 +88,7 @@ fn confine() {
         }
         libc::setrlimit(libc::RLIMIT_CORE, &limit(0));
         if let Some(bytes) = address_space() {
-            libc::setrlimit(libc::RLIMIT_AS, &limit(bytes + MAX_BYTES));
+            libc::setrlimit(libc::RLIMIT_AS, &limit(bytes + room));
         }
         libc::alarm(MAX_SECONDS);
     }

@@ -132,9 +132,7 @@ fn load_ir(device: &mut Device, image: &Image) -> Result<ModuleId> {
         .to_owned();
     for ir in supplied.chain(image.bitcode.map(|own| Ok(Cow::Borrowed(own)))) {
         let ir = ir?;
-        if !trial::survives(|| drop(device.load(&ir))) {
-            return Err(Error::InvalidImage.because("the bitcode is too damaged for LLVM to read"));
-        }
+        trial::load(device.config(), &ir)?;
         let id = device.load(&ir)?;
         let mut kernels = image
             .kernels
