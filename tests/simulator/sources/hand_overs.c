@@ -3,22 +3,21 @@
 #include <stdio.h>
 
 #if defined(HEAP)
-// The teams take 3 MiB in all, so in a heap of 1 MiB they get each other's regions.
-enum { TEAMS = 96, WORDS = 8192 };
+// The teams take 2 MiB in all, so in a heap of 1 MiB they get each other's regions.
+enum { TEAMS = 64, BYTES = 32 << 10 };
 
 #pragma omp declare target
-__attribute__((noinline)) static int spill(int team, int *volatile *slot) {
-  int local[WORDS];
+__attribute__((noinline)) static int spill(int team, char *volatile *slot) {
+  char local[BYTES];
   *slot = local;
-  int *words = *slot;
-  for (int i = 0; i < WORDS; i += 4)
-    words[i] = team + 1;
-  return words[4 * team] - team;
+  __builtin_memset(*slot, team + 1, BYTES);
+  return (*slot)[team] - team;
 }
 #pragma omp end declare target
 
 static int run(void) {
-  int results[TEAMS], *slots[TEAMS], sum = 0;
+  int results[TEAMS], sum = 0;
+  char *slots[TEAMS];
 #pragma omp target teams num_teams(TEAMS) thread_limit(256) map(from : results) map(alloc : slots)
 #pragma omp parallel num_threads(256)
   if (omp_get_thread_num() == 0)
@@ -31,21 +30,25 @@ static int run(void) {
 #elif defined(LOCK)
 enum { TEAMS = 8 };
 
+#pragma omp declare target
+int count;
+#pragma omp end declare target
+
 static int run(void) {
   omp_lock_t lock[1];
-  int count[1] = {0};
-#pragma omp target data map(alloc : lock) map(count)
+#pragma omp target data map(alloc : lock)
   {
 #pragma omp target
     omp_init_lock(lock);
 #pragma omp target teams num_teams(TEAMS)
     {
       omp_set_lock(lock);
-      ++*count;
+      ++count;
       omp_unset_lock(lock);
     }
   }
-  return *count;
+#pragma omp target update from(count)
+  return count;
 }
 
 #elif defined(REDUCTION)
