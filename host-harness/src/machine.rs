@@ -11,6 +11,8 @@ use crate::job::Job;
 
 /// Both wave sizes of AMD, and NVIDIA.
 const SIMULATED: [&str; 3] = ["sm_90", "gfx90a", "gfx1100"];
+/// How the simulator reports a kernel that stopped itself.
+const DELIBERATE_STOP: &str = "^teamstack simulator: (trap|failed assertion):";
 
 #[derive(Clone, Debug)]
 pub struct Machine {
@@ -70,6 +72,9 @@ impl Machine {
                 .then(|| ("TEAMSTACK_SIM_RACES".into(), "1".into())),
         );
         job.environment.extend(environment);
+        // A race or a wild access would stop the kernel too, and must not pass for the runtime's stop.
+        job.stderr
+            .extend(job.stops.then(|| DELIBERATE_STOP.to_owned()));
         Ok(())
     }
 }

@@ -70,3 +70,23 @@ pub fn run(
     thread::scope(|scope| (0..jobs).for_each(|_| drop(scope.spawn(work))));
     Ok(totals.into_inner().expect("no worker panics"))
 }
+
+/// The command that runs one seed again, as it was run.
+pub fn command_to_repeat(machine: &Machine, seed: u32, races: bool) -> String {
+    let (arch, races) = (&machine.arch, if races { " --races" } else { "" });
+    format!("scripts/soak --arch {arch} --from {seed} --seeds 1{races}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_seed_that_raced_is_repeated_under_the_detector() -> Result<()> {
+        assert_eq!(
+            command_to_repeat(&Machine::simulated("gfx90a".parse()?), 7, true),
+            "scripts/soak --arch gfx90a --from 7 --seeds 1 --races"
+        );
+        Ok(())
+    }
+}

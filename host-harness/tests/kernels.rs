@@ -1,10 +1,11 @@
 //! Runs every kernel test on each GPU present, and on the simulator for the other architectures.
 //!
 //! A test is named like `sm_90@simulator::deep_stacks_are_freed_in_any_order`.
+//! `TEAMSTACK_FULL_MATRIX=1` runs the long ones under every schedule too.
 
-use std::fs;
 use std::path::Path;
 use std::process::ExitCode;
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use libtest_mimic::{Arguments, Trial};
@@ -47,7 +48,8 @@ fn job(machine: &Machine, case: &Case, schedule: Schedule) -> Result<Job> {
 }
 
 fn run(machine: &Machine, case: &Case) -> Result<()> {
-    let schedules = if case.long {
+    let full = env::var_os("TEAMSTACK_FULL_MATRIX").is_some_and(|value| value != "0");
+    let schedules = if case.long && !full {
         &SCHEDULES[..1]
     } else {
         &SCHEDULES

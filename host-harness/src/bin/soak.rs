@@ -55,8 +55,8 @@ fn main() -> Result<ExitCode> {
         );
         for seed in &totals.failed_seeds {
             println!(
-                "failed: scripts/soak --arch {} --from {seed} --seeds 1",
-                machine.arch
+                "failed: {}",
+                soak::command_to_repeat(&machine, *seed, cli.races)
             );
             failed = true;
         }
