@@ -10,6 +10,7 @@ use object::{Object, ObjectSymbol, ReadCache, ReadRef};
 const CXX_EXTENSIONS: &[&str] = &[
     "cc", "cp", "cpp", "cxx", "c++", "C", "CC", "CPP", "CXX", "ii",
 ];
+const FORTRAN_EXTENSIONS: &[&str] = &["f", "for", "f90", "f95", "f03", "f08"];
 const STOPS_BEFORE_LINKING: &[&str] = &["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"];
 
 /// Whether the argument after `flag` belongs to it, and so is neither an input nor our option.
@@ -27,6 +28,7 @@ pub struct Inputs {
     /// The last optimization flag is `-O0`.
     pub unoptimized: bool,
     pub has_c: bool,
+    pub has_fortran: bool,
     has_cxx_source: bool,
     binaries: Vec<PathBuf>,
 }
@@ -65,6 +67,9 @@ impl Inputs {
         match language.or(file.extension()).and_then(OsStr::to_str) {
             Some("c" | "i") => self.has_c = true,
             Some(kind) if CXX_EXTENSIONS.contains(&kind) => self.has_cxx_source = true,
+            Some(kind) if FORTRAN_EXTENSIONS.contains(&&*kind.to_lowercase()) => {
+                self.has_fortran = true
+            }
             _ => self.binaries.push(file.to_owned()),
         }
     }

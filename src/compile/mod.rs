@@ -9,7 +9,7 @@ use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 pub use fortran::fc;
 use inputs::Inputs;
@@ -37,6 +37,10 @@ const UNOPTIMIZED_LINK: [&str; 5] = [
 pub fn cc(build: &Build, args: &[OsString], force_cxx: bool) -> Result<ExitCode> {
     let toolchain = Toolchain::find()?;
     let inputs = Inputs::scan(args);
+    ensure!(
+        !inputs.has_fortran,
+        "`teamstack cc` compiles C and C++; use `teamstack fc` for Fortran"
+    );
     let mut clang = Command::new(toolchain.clang());
 
     // The C++ driver would compile C sources as C++, so a mixture gets just its libraries.

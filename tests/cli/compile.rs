@@ -83,6 +83,12 @@ fn fortran_refuses_a_cuda_path_with_no_cuda() {
 }
 
 #[test]
+fn fortran_given_to_cc_is_pointed_to_fc() {
+    let outcome = Sandbox::new().sh("teamstack cc --arch sm_90 math.f90");
+    outcome.exits(1).says("use `teamstack fc`");
+}
+
+#[test]
 fn a_compilers_failure_is_the_commands() {
     let sandbox = Sandbox::new();
     sandbox.write("bad.c", "int main() { return missing; }");
