@@ -35,6 +35,16 @@ impl Vendor {
         }
     }
 
+    /// The private stack to give a thread whose need the linker could not tell.
+    ///
+    /// CUDA reserves it for every resident thread: 8 KiB each is 2 GiB of an H100.
+    pub fn ample_stack_bytes(self) -> u32 {
+        match self {
+            Self::Nvidia => 8 << 10,
+            Self::Amd => 16 << 10,
+        }
+    }
+
     /// The name by which clang looks for the runtime's code.
     pub fn bitcode_name(self) -> &'static str {
         match self {

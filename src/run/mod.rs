@@ -20,7 +20,6 @@ pub use simulator::{Simulation, stand_in_dir};
 use crate::environment::mpi_rank;
 use crate::gpu::{self, Gpu};
 use crate::message;
-use crate::runtime::Vendor;
 
 /// The statuses with which `env` and `timeout` tell their own failures from the program's.
 const REFUSED: u8 = 125;
@@ -125,12 +124,8 @@ fn forbid_the_host(command: &mut Command) {
 /// Where recursion hid the stack need from the linker, the driver's default is seldom enough.
 fn raise_unknown_stack(command: &mut Command, images: &[&Image]) {
     const LIMIT: &str = "LIBOMPTARGET_STACK_SIZE";
-    // CUDA reserves the stack for every resident thread: 8 KiB each is 2 GiB of an H100.
-    let bytes = |image: &&Image| match image.vendor {
-        Vendor::Nvidia => 8 << 10,
-        Vendor::Amd => 16 << 10,
-    };
-    let needed = images.iter().filter(|i| i.stack_unknown).map(bytes).max();
+    let unknown = images.iter().filter(|image| image.stack_unknown);
+    let needed = unknown.map(|image| image.vendor.ample_stack_bytes()).max();
     if let (Some(bytes), None) = (needed, env::var_os(LIMIT)) {
         message::note(format!(
             "a kernel's stack need is unknown (it may recurse), so setting {LIMIT}={bytes}"

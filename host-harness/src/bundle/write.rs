@@ -13,14 +13,6 @@ use crate::catalog::{self, Program};
 use crate::job::{Job, launcher_name, output_of};
 use crate::{cases, checkout, images};
 
-/// What `teamstack run` would give a program whose stack need is unknown.
-fn stack_bytes(vendor: Vendor) -> &'static str {
-    match vendor {
-        Vendor::Nvidia => "8192",
-        Vendor::Amd => "16384",
-    }
-}
-
 /// Fills `dir` with the tests whose names hold one of `filters`, or with all if there are none.
 pub fn tests(dir: &Path, arch: &Arch, teamstack: &Path, filters: &[String]) -> Result<()> {
     let wanted =
@@ -111,7 +103,7 @@ fn openmp_program(
         if image.stack_unknown() {
             job.environment
                 .entry("LIBOMPTARGET_STACK_SIZE".into())
-                .or_insert(stack_bytes(arch.vendor()).into());
+                .or_insert(arch.vendor().ample_stack_bytes().to_string());
         }
         job.environment
             .insert("OMP_TARGET_OFFLOAD".into(), "mandatory".into());
