@@ -167,6 +167,7 @@ impl Run {
         let said_ok = stdout.lines().any(|line| line == "ok");
         if self.stops {
             ensure!(!succeeded && !said_ok, "it should have stopped");
+            ensure!(!stderr.contains("data race"), "a data race stopped it");
         } else {
             ensure!(succeeded && said_ok, "it should print `ok` and exit 0");
         }
