@@ -3,6 +3,7 @@
 
 @__teamstack_stack = hidden addrspace(3) global [STACK_BYTES x i8] undef, align 128
 @__teamstack_stack_bytes = hidden addrspace(4) constant i32 STACK_BYTES
+@__teamstack_stack_limit = hidden addrspace(4) constant i32 STACK_LIMIT
 
 ; Zeros take no room in the file, and the linker drops them if nothing allocates.
 @__teamstack_heap = hidden addrspace(1) global [HEAP_BYTES x i8] zeroinitializer, align 128

@@ -28,7 +28,10 @@ pub struct KernelEnvironment {
     pub uses_our_worker_loop: u8,
     pub may_nest: u8,
     pub mode: Mode,
-    _bounds_and_reduction: [i32; 6],
+    _min_threads: i32,
+    /// No launch has larger blocks, if this is positive.
+    pub max_threads: i32,
+    _teams_and_reduction: [i32; 4],
     pub ident: *const Ident,
 }
 
@@ -58,13 +61,8 @@ impl DeviceEnvironment {
     /// The rate of [`gpu::clock`].
     #[inline]
     pub fn clock_hertz(&self) -> u64 {
-        const USUAL: u64 = if gpu::LOCK_STEP {
-            100_000_000
-        } else {
-            1_000_000_000
-        };
         if self.clock_hertz == 0 {
-            USUAL
+            gpu::USUAL_CLOCK_HERTZ
         } else {
             self.clock_hertz
         }
@@ -172,8 +170,8 @@ pub type List = *mut u8;
 pub type ShuffleAndCombine = unsafe extern "C" fn(List, i16, i16, i16);
 /// The algorithm under which a lane combines if the `lane` it passes is even.
 pub const COMBINE_IF_EVEN: i16 = 2;
-/// `(list, warps)`: moves the values of warp k's first lane to thread k. Contains team barriers.
-pub type GatherWarps = unsafe extern "C" fn(List, i32);
+/// The algorithm under which a lane whose `lane` equals `offset` takes the values it fetched.
+pub const REPLACE_IF_EQUAL: i16 = 1;
 /// `(buffer, slot, list)`: copies or combines, one way or the other.
 pub type SlotTransfer = unsafe extern "C" fn(*mut u8, i32, List);
 

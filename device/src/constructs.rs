@@ -11,6 +11,7 @@ pub mod reduction;
 pub mod static_loop;
 pub mod task;
 pub mod taskloop;
+pub mod team_block;
 pub mod workers;
 
 use crate::team::Team;

@@ -89,10 +89,11 @@ fn push(size: Size) -> *mut u8 {
 
 #[inline(always)]
 unsafe fn pop(block: *mut u8, size: Size) {
-    let popped = shared::try_pop(block, size) || (shared::is_open() && spill::try_pop(block, size));
-    if !popped {
-        // SAFETY: the caller's promise.
-        unsafe { pop_slowly(block, size, false) };
+    // SAFETY: the caller's promise.
+    unsafe {
+        if !shared::try_pop(block, size) && !spill::try_pop(block, size) {
+            pop_slowly(block, size, false);
+        }
     }
 }
 
@@ -101,7 +102,7 @@ unsafe fn pop(block: *mut u8, size: Size) {
 #[inline(never)]
 fn push_slowly(size: Size, for_team: bool) -> *mut u8 {
     gpu::forbid_spmd_rewrite();
-    let kernel = shared::open(size);
+    let kernel = shared::open(size, spill::prepare);
     if kernel == Kernel::Regular {
         launch::note_allocation();
     }

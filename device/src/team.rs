@@ -8,30 +8,32 @@ pub mod state;
 
 use crate::launch::region_level;
 use algorithms::loops::Member;
-use gpu::Shared;
-
-/// The value of `team_size` when every thread of the block takes part. A kernel that is a single
-/// such region never stores anything else, so the optimizer folds the variable away.
-pub const WHOLE_BLOCK: u32 = 0;
+use gpu::atomic::{Atomic, Block};
 
 gpu::variables! {
-    /// The size of the outermost region, and 1 outside it. Changes only between block barriers.
-    shared team_size: Shared<u32>;
+    /// A [`Team`]: `ALONE` outside a region.
+    shared outermost_team: Atomic<u32, Block>;
 }
 
 /// Called by one thread, before the kernel's first barrier.
 #[inline(always)]
 pub fn start(one_region: bool) {
-    team_size().set(if one_region { WHOLE_BLOCK } else { 1 });
+    let team = if one_region {
+        Team::WHOLE_BLOCK
+    } else {
+        Team::ALONE
+    };
+    outermost_team().reset(team.last);
     barrier::start();
     state::start();
 }
 
-/// Called by one thread, while the others wait.
+/// Called by a main thread while its workers wait, or by every thread of the block after a barrier.
+/// Those all store the same, so none need wait for another to do it.
 #[inline(always)]
-pub fn form(size: u32) {
-    team_size().set(size);
-    region_level().reset(1);
+pub fn form(team: Team) {
+    outermost_team().poke(team.last);
+    region_level().poke(1);
 }
 
 /// Called by every thread of a kernel that is a single region over the whole block.
@@ -40,11 +42,11 @@ pub fn form_whole_block() {
     region_level().store(1);
 }
 
-/// Called by one thread, while the others wait.
+/// Called as [`form`] is.
 #[inline(always)]
 pub fn disband() {
-    team_size().set(1);
-    region_level().reset(0);
+    outermost_team().poke(Team::ALONE.last);
+    region_level().poke(0);
 }
 
 #[inline(always)]
@@ -58,12 +60,30 @@ pub fn level() -> u32 {
     region_level().peek() + state::nested_regions()
 }
 
+/// [`level`] for a caller that has its record at hand.
+#[inline(always)]
+pub fn level_of(own: *mut state::State) -> u32 {
+    // SAFETY: the record is the caller's.
+    region_level().peek() + unsafe { (*own).nested_regions }
+}
+
 /// A thread's view of a team.
-#[derive(Clone, Copy)]
-pub struct Team(u32);
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Team {
+    /// No member has a higher number.
+    last: u32,
+}
 
 impl Team {
-    const ALONE: Self = Self(1);
+    pub const ALONE: Self = Self { last: 0 };
+    /// A kernel that is a single region of this team stores no other, so the optimizer folds it.
+    pub const WHOLE_BLOCK: Self = Self { last: u32::MAX };
+
+    /// The block's first `size` threads, of which there is at least one.
+    #[inline(always)]
+    pub fn first(size: u32) -> Self {
+        Self { last: size - 1 }
+    }
 
     /// The team that a construct binds to.
     #[inline(always)]
@@ -77,7 +97,9 @@ impl Team {
 
     #[inline(always)]
     pub fn outermost() -> Self {
-        Self(team_size().get())
+        Self {
+            last: outermost_team().peek(),
+        }
     }
 
     /// The caller's team at a nesting level, as `omp_get_team_size` counts them.
@@ -98,22 +120,24 @@ impl Team {
 
     #[inline(always)]
     pub fn size(self) -> u32 {
-        if self.0 == WHOLE_BLOCK {
-            gpu::block_size()
-        } else {
-            self.0
-        }
+        self.last.min(gpu::block_size() - 1) + 1
+    }
+
+    /// Whether the caller is one of the threads of this outermost team.
+    #[inline(always)]
+    pub fn has_caller(self) -> bool {
+        gpu::thread_id() <= self.last
     }
 
     /// True where the caller needs nobody else. It may be false for a block of one thread.
     #[inline(always)]
     pub fn is_alone(self) -> bool {
-        self.0 == 1
+        self == Self::ALONE
     }
 
     #[inline(always)]
     pub fn thread(self) -> u32 {
-        if self.is_alone() { 0 } else { gpu::thread_id() }
+        gpu::thread_id().min(self.last)
     }
 
     #[inline(always)]
@@ -138,7 +162,7 @@ impl Team {
     /// Waits for the team's other threads, and orders their memory.
     #[inline(always)]
     pub fn barrier(self) {
-        if self.0 == WHOLE_BLOCK {
+        if self == Self::WHOLE_BLOCK {
             gpu::sync_block();
         } else {
             barrier::wait(self);

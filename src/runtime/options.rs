@@ -2,13 +2,14 @@
 
 use super::Vendor;
 use anyhow::{Result, ensure};
+use teamstack_algorithms::{pages, stack::GRANULE};
 
 const DEFAULT_HEAP: u64 = 256 << 20;
 const MIN_HEAP: u64 = 1 << 20;
 const MAX_HEAP: u64 = 64 << 30;
-/// The heap's page, and the pages that one word of its map covers.
-const PAGE: u64 = 128;
-const WORD_BYTES: u64 = 64 * PAGE;
+const PAGE: u64 = pages::PAGE as u64;
+/// What one word of the heap's map covers.
+const WORD_BYTES: u64 = pages::WORD_PAGES as u64 * PAGE;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
@@ -56,13 +57,15 @@ impl Options {
 
     /// IR that defines the variables that depend on these options.
     pub(super) fn variables(&self, vendor: Vendor) -> String {
-        let stack = self.shared_stack.unwrap_or(shared_stack_limits(vendor).0);
+        let (default, limit) = shared_stack_limits(vendor);
+        let stack = self.shared_stack.unwrap_or(default);
         let heap = self
             .heap
             .unwrap_or(DEFAULT_HEAP)
             .next_multiple_of(WORD_BYTES);
         let values = [
-            ("STACK_BYTES", stack.max(1).next_multiple_of(16)),
+            ("STACK_BYTES", stack.max(1).next_multiple_of(GRANULE as u64)),
+            ("STACK_LIMIT", limit),
             ("HEAP_BYTES", heap),
             ("HEAP_PAGES", heap / PAGE),
             ("MAP_WORDS", heap / WORD_BYTES),

@@ -5,5 +5,6 @@
 pub mod layout;
 pub mod loops;
 pub mod pages;
+pub mod reuse;
 pub mod spill;
 pub mod stack;

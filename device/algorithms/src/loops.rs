@@ -17,8 +17,6 @@ pub trait Index:
     + Into<u64>
     + 'static
 {
-    fn truncate(value: u64) -> Self;
-
     #[inline(always)]
     fn of(value: u32) -> Self {
         value.into()
@@ -37,19 +35,8 @@ pub trait Index:
     }
 }
 
-impl Index for u32 {
-    #[inline(always)]
-    fn truncate(value: u64) -> Self {
-        value as Self
-    }
-}
-
-impl Index for u64 {
-    #[inline(always)]
-    fn truncate(value: u64) -> Self {
-        value
-    }
-}
+impl Index for u32 {}
+impl Index for u64 {}
 
 /// A loop that runs at least once. Signed values are held as their bits.
 #[derive(Clone, Copy, Debug)]
@@ -66,11 +53,15 @@ pub struct Span<T> {
     pub last: T,
 }
 
-/// One of `count` threads or teams.
+/// One of `count` lanes, threads or teams.
 #[derive(Clone, Copy, Debug)]
 pub struct Member {
     pub id: u32,
     pub count: u32,
+}
+
+impl Member {
+    pub const ONLY: Self = Self { id: 0, count: 1 };
 }
 
 /// A member's share of a static loop: `span`, and every `stride` iterations after it.
@@ -219,9 +210,12 @@ impl<T: Index> Loop<T> {
             true => end.over(self.step.wrapping_neg()),
             false => (!end).over(self.step),
         };
-        chunk
-            .checked_mul(&(count + T::one()))
-            .is_some_and(|overshoot| overshoot <= headroom)
+        // The first test is enough far from the type's end, and is two instructions for most loops.
+        let bits = T::zero().count_zeros() - chunk.leading_zeros();
+        count < headroom >> (bits as usize - 1) >> 1
+            || chunk
+                .checked_mul(&(count + T::one()))
+                .is_some_and(|overshoot| overshoot <= headroom)
     }
 
     /// The `number`th chunk of `chunk` iterations.

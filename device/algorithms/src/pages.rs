@@ -6,6 +6,7 @@
 //! hashed from its identity. Any part of a claim can be released on its own, by anyone, and is at
 //! once usable in any size.
 
+use crate::loops::Member;
 use gpu::atomic::{Atomic, Device, Scope, in_global_memory};
 
 /// The unit of the heap, and the alignment of every claim.
@@ -14,9 +15,10 @@ pub const PAGE: usize = 128;
 pub const WORD_PAGES: u32 = 64;
 
 const TICKETS: u32 = 2;
-const PROBES: u32 = 4;
+/// How many places a bounded claim searches.
+pub const PROBES: u32 = 4;
 /// How far a probe looks, beyond the length it needs.
-const PROBE_PAGES: u32 = 32 * WORD_PAGES;
+pub const PROBE_PAGES: u32 = 32 * WORD_PAGES;
 
 pub type Word = Atomic<u64, Device>;
 
@@ -42,6 +44,13 @@ pub enum Effort {
     Exhaustive,
 }
 
+/// Pages `first..end`.
+#[derive(Clone, Copy)]
+pub struct Run {
+    pub first: u32,
+    pub end: u32,
+}
+
 impl Pages {
     /// Claims `bytes`, a non-zero multiple of [`PAGE`]. `identity` tells claimants apart.
     ///
@@ -49,9 +58,7 @@ impl Pages {
     /// The fields are as documented.
     #[inline(always)]
     pub unsafe fn claim(&self, bytes: usize, identity: u32, effort: Effort) -> Option<*mut u8> {
-        let length = u32::try_from(bytes / PAGE)
-            .ok()
-            .filter(|&length| length <= self.count)?;
+        let length = self.length(bytes)?;
         // SAFETY: the caller vouches for the cursor.
         let cursor = unsafe { &*in_global_memory(self.cursor) };
         let mut from = 0;
@@ -59,8 +66,9 @@ impl Pages {
         loop {
             let ticket = effort == Effort::Bounded && attempt < TICKETS;
             let found = if ticket {
-                from = cursor.fetch_add(length).checked_rem(self.count)?;
-                Some(from).filter(|from| from + length <= self.count)
+                // SAFETY: the caller's promise.
+                from = unsafe { self.draw(length) };
+                Some(from)
             } else if effort == Effort::Exhaustive {
                 Some(find(self.map, 0, self.count, length)?)
             } else if attempt < TICKETS + PROBES {
@@ -78,14 +86,80 @@ impl Pages {
             } else {
                 return None;
             };
-            if let Some(first) = found.filter(|&first| self.take(first, length)) {
+            let run = found.and_then(|first| self.run(first, length));
+            // A long claim that is bound to fail must not hide free pages from others meanwhile.
+            let looks_free = |run: Run| {
+                length <= PROBE_PAGES || find(self.map, run.first, run.end, length).is_some()
+            };
+            // SAFETY: the caller's promise, and the run is in the heap.
+            let take = |&run: &Run| looks_free(run) && unsafe { self.take(run, Member::ONLY) };
+            if let Some(run) = run.filter(take) {
                 if !ticket {
-                    cursor.store(first + length);
+                    cursor.store(run.end);
                 }
-                Device::acquire();
-                return Some(self.base.wrapping_add(first as usize * PAGE));
+                return Some(self.start(run));
             }
             attempt += 1;
+        }
+    }
+
+    /// The pages of `bytes`, if the heap has so many.
+    #[inline(always)]
+    pub fn length(&self, bytes: usize) -> Option<u32> {
+        (bytes <= self.capacity()).then_some((bytes / PAGE) as u32)
+    }
+
+    /// Draws a ticket: the first of `length` pages that no other claim is about to try.
+    ///
+    /// # Safety
+    /// The fields are as documented.
+    #[inline(always)]
+    pub unsafe fn draw(&self, length: u32) -> u32 {
+        // SAFETY: the caller's promise.
+        unsafe { &*in_global_memory(self.cursor) }.fetch_add(length) % self.count.max(1)
+    }
+
+    /// `None` if that reaches past the heap's end.
+    #[inline(always)]
+    pub fn run(&self, first: u32, length: u32) -> Option<Run> {
+        let end = first + length;
+        (end <= self.count).then_some(Run { first, end })
+    }
+
+    #[inline(always)]
+    pub fn start(&self, run: Run) -> *mut u8 {
+        self.base.wrapping_add(run.first as usize * PAGE)
+    }
+
+    /// Sets `member`'s share of a run's bits, or none if one of them is set already.
+    ///
+    /// The run is claimed once every member has succeeded. If any fails, the others [`Self::clear`].
+    ///
+    /// # Safety
+    /// The fields are as documented, and the run is in this heap.
+    #[inline(always)]
+    pub unsafe fn take(&self, run: Run, member: Member) -> bool {
+        for (page, mask) in masks(run, member) {
+            let taken = word(self.map, page).fetch_or(mask) & mask;
+            if taken != 0 {
+                word(self.map, page).fetch_and(!mask | taken);
+                // SAFETY: the caller's promise, and those words were taken.
+                unsafe { self.clear(Run { end: page, ..run }, member) };
+                return false;
+            }
+        }
+        Device::acquire();
+        true
+    }
+
+    /// Undoes [`Self::take`].
+    ///
+    /// # Safety
+    /// That succeeded for this run and member.
+    #[inline(always)]
+    pub unsafe fn clear(&self, run: Run, member: Member) {
+        for (page, mask) in masks(run, member) {
+            word(self.map, page).fetch_and(!mask);
         }
     }
 
@@ -96,29 +170,36 @@ impl Pages {
     #[inline(always)]
     pub unsafe fn release(&self, start: *mut u8, bytes: usize) {
         Device::release();
-        let first = ((start.addr() - self.base.addr()) / PAGE) as u32;
-        self.clear(first, first + (bytes / PAGE) as u32);
+        let first = self.page_of(start);
+        let end = first + (bytes / PAGE) as u32;
+        // SAFETY: the caller's promise.
+        unsafe { self.clear(Run { first, end }, Member::ONLY) };
     }
 
-    /// Has the next claims try `start` first, if the cursor is past it.
-    ///
-    /// That keeps blocks of any lifetime packed low, and large runs free. It also sends claimants
-    /// after the same few pages, so it is not for what every warp of a kernel does at once.
+    /// The page that the next ticket starts at.
     ///
     /// # Safety
-    /// The fields are as documented, and `start` is in this heap.
+    /// The fields are as documented.
     #[inline(always)]
-    pub unsafe fn rewind(&self, start: *mut u8) {
-        let page = ((start.addr() - self.base.addr()) / PAGE) as u32;
+    pub unsafe fn next_ticket(&self) -> u32 {
         // SAFETY: the caller's promise.
-        let cursor = unsafe { &*in_global_memory(self.cursor) };
-        if cursor
-            .load()
-            .checked_rem(self.count)
-            .is_some_and(|next| page < next)
-        {
-            cursor.store(page);
-        }
+        unsafe { &*in_global_memory(self.cursor) }.load() % self.count.max(1)
+    }
+
+    /// Claims the first `length` free pages from `first` on, if they end by `end`.
+    ///
+    /// # Safety
+    /// The fields are as documented, and `end` is at most the count.
+    #[inline(always)]
+    pub unsafe fn claim_first_fit(&self, first: u32, end: u32, length: u32) -> Option<Run> {
+        let run = self.run(find(self.map, first, end, length)?, length)?;
+        // SAFETY: the caller's promise.
+        unsafe { self.take(run, Member::ONLY) }.then_some(run)
+    }
+
+    #[inline(always)]
+    pub fn page_of(&self, address: *const u8) -> u32 {
+        ((address.addr() - self.base.addr()) / PAGE) as u32
     }
 
     #[inline(always)]
@@ -141,32 +222,6 @@ impl Pages {
             .map(|index| word(self.map, index * WORD_PAGES).load().count_ones())
             .sum();
         used as usize * PAGE
-    }
-
-    /// Sets the bits of a run, or none if one is set already.
-    #[inline(always)]
-    fn take(&self, first: u32, length: u32) -> bool {
-        let end = first + length;
-        // A long claim that is bound to fail must not hide free pages from others meanwhile.
-        if length > PROBE_PAGES && find(self.map, first, end, length).is_none() {
-            return false;
-        }
-        for (page, mask) in masks(first, end) {
-            let taken = word(self.map, page).fetch_or(mask) & mask;
-            if taken != 0 {
-                word(self.map, page).fetch_and(!mask | taken);
-                self.clear(first, page);
-                return false;
-            }
-        }
-        true
-    }
-
-    #[inline(always)]
-    fn clear(&self, first: u32, end: u32) {
-        for (page, mask) in masks(first, end) {
-            word(self.map, page).fetch_and(!mask);
-        }
     }
 }
 
@@ -197,13 +252,21 @@ fn find(map: *const Word, from: u32, end: u32, length: u32) -> Option<u32> {
     None
 }
 
-/// For each word that holds pages of `first..end`: the first such page, and their bits.
+/// Deals the words that hold a run out to the members in turn. Gives the first page of each of
+/// `member`'s words, and the run's bits in it.
 #[inline(always)]
-fn masks(mut first: u32, end: u32) -> impl Iterator<Item = (u32, u64)> {
+fn masks(run: Run, member: Member) -> impl Iterator<Item = (u32, u64)> {
+    let mut next = run.first / WORD_PAGES * WORD_PAGES + member.id * WORD_PAGES;
     core::iter::from_fn(move || {
-        let (page, offset) = (first, first % WORD_PAGES);
-        let pages = (WORD_PAGES - offset).min(end - page);
-        first += pages;
-        (pages != 0).then(|| (page, u64::MAX >> (WORD_PAGES - pages) << offset))
+        let page = next;
+        next += member.count * WORD_PAGES;
+        (page < run.end).then(|| {
+            let below = run.first.saturating_sub(page);
+            let above = (page + WORD_PAGES).saturating_sub(run.end);
+            // SAFETY: the word holds the run's first page or a later one, and starts before its end.
+            (page, unsafe {
+                u64::MAX.unchecked_shl(below) & u64::MAX.unchecked_shr(above)
+            })
+        })
     })
 }

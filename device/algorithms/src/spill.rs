@@ -57,9 +57,10 @@ impl Spill {
     /// Takes a block if the newest segment has room.
     #[inline(always)]
     pub fn try_push(&mut self, size: Size) -> Option<*mut u8> {
-        let room = self.top.addr() - self.floor.addr();
+        // No address has its top bit set, so one that wraps below null compares as negative.
+        let bytes = isize::try_from(size.bytes()).ok()?;
         let padding = size.padding_below(self.top.addr());
-        if size.bytes() > room {
+        if (self.top.wrapping_offset(-bytes).addr() as isize) < self.floor.addr() as isize {
             return None;
         }
         // The floor is aligned for any size, so a block that fits also fits after its padding.
@@ -144,20 +145,8 @@ impl Spill {
         }
     }
 
-    /// Gives everything back, live blocks too. The stack must not be used again.
-    ///
-    /// # Safety
-    /// As for [`Self::push`].
-    #[inline(always)]
-    pub unsafe fn abandon(&self, source: &impl Source) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            self.segments()
-                .for_each(|(start, bytes)| source.release(start, bytes))
-        }
-    }
-
-    /// The start and size of each segment, which may be released as soon as it is named.
+    /// The start and size of each segment. Each may be released as soon as it is named, with
+    /// whatever is live in it, if the stack is not used again.
     ///
     /// # Safety
     /// As for [`Self::push`].

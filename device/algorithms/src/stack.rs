@@ -37,7 +37,7 @@ impl Size {
     /// The bytes to skip below `top`, a multiple of [`GRANULE`], before the block.
     #[inline(always)]
     pub fn padding_below(self, top: usize) -> usize {
-        top & (self.align() - GRANULE)
+        top & (self.align() - 1) & (MAX_ALIGN - GRANULE)
     }
 }
 

@@ -6,9 +6,10 @@
 #![no_std]
 #![cfg(target_arch = "amdgpu")]
 
-use inline_ir::{ir, ir_functions};
+use inline_ir::{ir, ir_functions, per_axis};
 
 pub const LOCK_STEP: bool = true;
+pub const USUAL_CLOCK_HERTZ: u64 = 100_000_000;
 
 /// How inline assembly asks for an address in a register.
 #[macro_export]
@@ -32,23 +33,10 @@ macro_rules! scope {
     };
 }
 
-macro_rules! per_axis {
-    ($($function:ident = $name:literal),*) => {$(
-        #[inline(always)]
-        pub fn $function(axis: u32) -> u32 {
-            // SAFETY: reading an id has no precondition.
-            unsafe {
-                match axis {
-                    0 => ir!(() -> u32, "call i32 @llvm.amdgcn.", $name, ".id.x()"),
-                    1 => ir!(() -> u32, "call i32 @llvm.amdgcn.", $name, ".id.y()"),
-                    _ => ir!(() -> u32, "call i32 @llvm.amdgcn.", $name, ".id.z()"),
-                }
-            }
-        }
-    )*};
-}
-
-per_axis!(thread_id = "workitem", block_id = "workgroup");
+per_axis!(
+    thread_id = "llvm.amdgcn.workitem.id",
+    block_id = "llvm.amdgcn.workgroup.id"
+);
 
 /// Reads one of the launch's implicit arguments.
 macro_rules! implicit_argument {
@@ -88,6 +76,10 @@ ir_functions! {
     pub fn is_shared(address: *const u8) -> bool = "call i1 @llvm.amdgcn.is.shared(ptr %0)";
     pub fn is_private(address: *const u8) -> bool = "call i1 @llvm.amdgcn.is.private(ptr %0)";
 
+    pub fn keep_here(value: u32) -> u32 = "call i32 @llvm.amdgcn.readfirstlane.i32(i32 %0)";
+
+    pub fn first_lanes(count: u32) -> u64 =
+        "%unused = sub i32 64, %0; %n = zext i32 %unused to i64; lshr i64 -1, %n";
     pub fn active_lanes() -> u64 = "call i64 @llvm.amdgcn.ballot.i64(i1 true)";
     pub fn ballot(lanes: u64, vote: bool) -> u64 =
         "%v = call i64 @llvm.amdgcn.ballot.i64(i1 %1); and i64 %v, %0";
@@ -97,7 +89,8 @@ ir_functions! {
         "fence syncscope(\"wavefront\") release; call void @llvm.amdgcn.wave.barrier(); \
          fence syncscope(\"wavefront\") acquire";
 
-    /// `s_barrier` orders no memory by itself.
+    /// `s_barrier` orders no memory by itself. It must not be marked `ompx_aligned_barrier`:
+    /// OpenMPOpt would take it to, and delete the acquire.
     pub fn sync_block() =
         "fence syncscope(\"workgroup\") release; call void @llvm.amdgcn.s.barrier(); \
          fence syncscope(\"workgroup\") acquire";
@@ -115,6 +108,18 @@ pub fn shuffle_down(lanes: u64, value: u32, delta: u32, width: u32) -> u32 {
 #[inline(always)]
 pub fn sync_block_divergent() {
     sync_block();
+}
+
+/// Unlike [`lane_id`], the thread id can be read once for a whole reduction.
+#[inline(always)]
+pub fn shuffle_half(lanes: u64, value: u32, half: u32) -> u32 {
+    shuffle(lanes, value, (thread_id(0) & (warp_size() - 1)) ^ half)
+}
+
+/// A call would give the kernel a stack, and at least 32 vector registers.
+#[inline(always)]
+pub fn run_aside(work: impl FnOnce()) {
+    work();
 }
 
 /// There is no barrier for part of a block.

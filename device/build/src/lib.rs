@@ -8,6 +8,7 @@ mod cargo;
 mod llvm;
 mod lower;
 mod members;
+mod safeguards;
 
 use anyhow::{Context, Result};
 use std::fs;
@@ -48,6 +49,7 @@ pub fn compile(manifest: &Path, gpu: Gpu, features: &[&str]) -> Result<PathBuf> 
         include_str!("lib.rs"),
         include_str!("lower.rs"),
         include_str!("members.rs"),
+        include_str!("safeguards.rs"),
     ]
     .hash(&mut key);
     crates.core.hash(&mut key);
@@ -95,7 +97,7 @@ fn optimize(llvm: &Llvm, ir: &str, gpu: Gpu) -> Result<Vec<u8>> {
     llvm.run(
         "opt",
         &["-mtriple", gpu.triple()],
-        lower::restrain_helpers(&lower::forget_argument_effects(&text)?, gpu).as_bytes(),
+        safeguards::restrain(&safeguards::forget_argument_effects(&text)?, gpu).as_bytes(),
     )
 }
 

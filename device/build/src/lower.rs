@@ -72,7 +72,9 @@ fn define_function(found: &Captures, attributes: &str, code: &mut String) -> Res
         .into_iter()
         .find(|name| tail.contains(name))
         .unwrap_or("");
-    let ours = head.contains("@teamstack_");
+    let ours = ["@teamstack_", "@nvptx_builtins_"]
+        .iter()
+        .any(|name| head.contains(name));
     let hinted = attributes.contains("inlinehint") || attributes.contains("alwaysinline");
     let (linkage, attribute) = match found.get(1).map(|linkage| linkage.as_str()) {
         Some("internal ") if ours && !hinted => ("internal", "noinline optsize"),
@@ -172,7 +174,7 @@ fn define_inline_ir(found: &Captures, code: &mut String) -> Result<()> {
         code,
         "define internal {head} @\"ir:{text}\"{parameters} alwaysinline convergent nounwind {{"
     )?;
-    let text = text.replace("\\22", "\"");
+    let text = text.replace("\\22", "\"").replace('\'', "\\22");
     let mut instructions: Vec<&str> = text.split("; ").collect();
     let last = instructions.pop().unwrap_or_default();
     writeln!(code, "entry:\n{}", instructions.join("\n"))?;
@@ -181,57 +183,4 @@ fn define_inline_ir(found: &Captures, code: &mut String) -> Result<()> {
         kind => writeln!(code, "%result = {last}\nret {kind} %result\n}}")?,
     }
     Ok(())
-}
-
-/// Keeps the functions that stay calls from raising a kernel's register count.
-///
-/// They are slow paths, yet a kernel gets as many registers as the hungriest function it can reach,
-/// and fails to link if that is more than its thread limit allows. Left alone, ptxas unrolls their
-/// loops and spreads each caller's values above its callees', up to 90 registers. The pragma is
-/// undocumented, but like any pragma it cannot change what the code does.
-///
-/// Each begins with assembly even where that is empty. LLVM's analysis of globals overlooks a
-/// callee's fences, and would move a program's own accesses across a call that waits for others.
-pub fn restrain_helpers(ir: &str, gpu: Gpu) -> String {
-    const LOOP: &str = "!1000000";
-    let mut restrained = String::new();
-    for part in ir.split_inclusive("\n}\n") {
-        let Some((before, helper)) = part.split_once("define internal ") else {
-            restrained += part;
-            continue;
-        };
-        restrained += &format!("{before}define internal ");
-        // A limit could spread to the program's own code, where that is called through a pointer.
-        let calls_back = helper.contains("call void %") || helper.contains("call noundef i32 %");
-        for (index, line) in helper.lines().enumerate() {
-            restrained += line;
-            if index == 0 {
-                let limited = gpu == Gpu::Nvidia && !calls_back;
-                let text = if limited {
-                    ".pragma \\22local_maxnreg 40\\22;"
-                } else {
-                    ""
-                };
-                restrained += &format!(
-                    "\n  call void asm sideeffect \"{text}\", \"\"() \
-                     nounwind nosync nocallback memory(inaccessiblemem: write) \
-                     \"llvm.assume\"=\"ompx_no_call_asm,ompx_spmd_amenable,omp_no_parallelism\""
-                );
-            } else if line.starts_with("  br ") && !line.contains("!llvm.loop") {
-                restrained += &format!(", !llvm.loop {LOOP}");
-            }
-            restrained += "\n";
-        }
-    }
-    restrained + &format!("{LOOP} = distinct !{{{LOOP}, !{{!\"llvm.loop.unroll.disable\"}}}}\n")
-}
-
-/// Removes the claim that a function touches only what its arguments point to.
-///
-/// If every call passes the same global, LLVM 22's OpenMPOpt puts that into the function, keeps the
-/// claim, concludes that the function does nothing, and deletes the calls. It did so to
-/// `omp_init_lock`. The final link infers the attribute again once that pass is over.
-pub fn forget_argument_effects(ir: &str) -> Result<String> {
-    let effects = Regex::new(r" memory\([^)]*argmem: (read|write)[^)]*\)")?;
-    Ok(effects.replace_all(ir, "").into_owned())
 }

@@ -120,6 +120,11 @@ macro_rules! operations {
                 ["%bits = load atomic ", $llvm, ", ptr %0"]
                 ["acquire, align ", $align, "; freeze ", $llvm, " %bits"],
                 |cell| cell.load(SeqCst));
+            operation!($scope $int $atomic:
+                /// A store that the optimizer may move or delete, of a value that others store too.
+                poke(value) =
+                ["store atomic ", $llvm, " %1, ptr %0"] ["unordered, align ", $align],
+                |cell| cell.store(value, SeqCst));
             operation!($scope $int $atomic: store(value) =
                 ["store atomic ", $llvm, " %1, ptr %0"] ["monotonic, align ", $align],
                 |cell| cell.store(value, SeqCst));
@@ -167,6 +172,34 @@ scopes! {
     Device;
     /// The GPU and the host.
     System;
+}
+
+/// The address of something that one thread of a block sets up for the others.
+#[cfg(any(target_arch = "amdgpu", target_arch = "nvptx64"))]
+#[repr(transparent)]
+pub struct Published<T>(UnsafeCell<*mut T>);
+
+#[cfg(any(target_arch = "amdgpu", target_arch = "nvptx64"))]
+impl<T> Published<T> {
+    /// Whoever gets this address sees what the caller has seen.
+    #[inline(always)]
+    pub fn publish(&self, address: *mut T) {
+        // SAFETY: the cell is valid, aligned, and only accessed atomically.
+        unsafe {
+            inline_ir::ir!((at: *mut u8 = self.0.get().cast(), address: *mut u8 = address.cast()),
+                "store atomic ptr %1, ptr %0 ", crate::vendor::scope!(Block), " release, align 8");
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self) -> *mut T {
+        // SAFETY: as in `publish`.
+        unsafe {
+            inline_ir::ir!((at: *mut u8 = self.0.get().cast()) -> *mut u8,
+                "load atomic ptr, ptr %0 ", crate::vendor::scope!(Block), " acquire, align 8")
+            .cast()
+        }
+    }
 }
 
 /// Tells the back end that `address` is in global memory. Atomics on an address that might be

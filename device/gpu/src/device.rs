@@ -6,11 +6,14 @@ mod variable;
 use crate::vendor;
 #[doc(hidden)]
 pub use inline_ir::ir;
-pub use lanes::Lanes;
-pub use variable::Shared;
+pub use lanes::{Lanes, by_halves};
+pub use variable::{Shared, element};
 
 /// Whether a warp's lanes move together, so that a lane can never wait for its neighbour.
 pub const LOCK_STEP: bool = vendor::LOCK_STEP;
+
+/// The rate of [`clock`] on most GPUs.
+pub const USUAL_CLOCK_HERTZ: u64 = vendor::USUAL_CLOCK_HERTZ;
 
 /// The largest block on either vendor.
 pub const MAX_BLOCK_SIZE: u32 = 1024;
@@ -42,9 +45,14 @@ pub fn block_count() -> u32 {
 
 /// Ticks at a constant rate, which the host runtime knows.
 pub use vendor::clock;
+/// Returns a value that is the same in all lanes. Whatever is computed from the result stays in the
+/// caller's branch, where the optimizer would otherwise lift it out of a loop for every path to pay.
+pub use vendor::keep_here;
 pub use vendor::lane_id;
 /// Differs between launches that are in flight together or follow one another.
 pub use vendor::launch_id;
+/// Runs rare work, which calls nothing, in the way that costs the kernel the fewest registers.
+pub use vendor::run_aside;
 /// Lets other warps run; for spin loops.
 pub use vendor::sleep;
 /// A barrier that every thread of the block reaches at this very call. It orders their memory.
@@ -108,8 +116,7 @@ pub fn escape<T>(variable: &T) {
     // SAFETY: the assembly is empty.
     unsafe {
         ir!((address: *const u8 = core::ptr::from_ref(variable).cast()),
-            "call void asm sideeffect \"\", \"", vendor::address_constraint!(), "\"(ptr %0) \
-             nosync nocallback memory(inaccessiblemem: write) \
-             \"llvm.assume\"=\"ompx_no_call_asm,ompx_spmd_amenable,omp_no_parallelism\"");
+            "call void asm sideeffect \"\", \"", vendor::address_constraint!(), "\"(ptr %0) ",
+            inline_ir::harmless!("inaccessiblemem: write"));
     }
 }

@@ -5,8 +5,9 @@
 
 #![no_std]
 
-/// Evaluates LLVM instructions. Operands are `%0`, `%1` and so on, `;` separates instructions,
-/// and the last one gives the value. Using it is `unsafe`: nothing checks the text against Rust.
+/// Evaluates LLVM instructions. Operands are `%0`, `%1` and so on, `; ` separates instructions,
+/// and the last one gives the value. `'` is a quote inside a string.
+/// Using it is `unsafe`: nothing checks the text against Rust.
 ///
 /// ```text
 /// ir!((a: u32 = 1, b: u32 = 2) -> u32, "add i32 %0, %1")
@@ -38,4 +39,36 @@ macro_rules! ir_functions {
             unsafe { $crate::ir!(($($name: $type = $name),*) $(-> $result)?, $text) }
         }
     )*};
+}
+
+/// Defines functions of an axis, 0 to 2, over intrinsics whose names end in `.x`, `.y` and `.z`.
+#[macro_export]
+macro_rules! per_axis {
+    ($($function:ident = $intrinsic:literal),*) => {$(
+        #[inline(always)]
+        pub fn $function(axis: u32) -> u32 {
+            // SAFETY: reading an id or a size has no precondition.
+            unsafe {
+                match axis {
+                    0 => $crate::ir!(() -> u32, "call i32 @", $intrinsic, ".x()"),
+                    1 => $crate::ir!(() -> u32, "call i32 @", $intrinsic, ".y()"),
+                    _ => $crate::ir!(() -> u32, "call i32 @", $intrinsic, ".z()"),
+                }
+            }
+        }
+    )*};
+}
+
+/// Attributes for assembly that only steers the compiler, and claims this much of `memory`.
+/// Without them OpenMPOpt gives up on a kernel that can reach it.
+#[macro_export]
+macro_rules! harmless {
+    ($memory:literal) => {
+        concat!(
+            "nosync nocallback memory(",
+            $memory,
+            ") ",
+            "\"llvm.assume\"=\"ompx_no_call_asm,ompx_spmd_amenable,omp_no_parallelism\""
+        )
+    };
 }

@@ -6,9 +6,10 @@
 #![no_std]
 #![cfg(target_arch = "nvptx64")]
 
-use inline_ir::{ir, ir_functions};
+use inline_ir::{harmless, ir, ir_functions, per_axis};
 
 pub const LOCK_STEP: bool = false;
+pub const USUAL_CLOCK_HERTZ: u64 = 1_000_000_000;
 
 /// How inline assembly asks for an address in a register.
 #[macro_export]
@@ -32,43 +33,26 @@ macro_rules! scope {
     };
 }
 
-macro_rules! register {
-    ($name:literal) => {
-        concat!("call i32 @llvm.nvvm.read.ptx.sreg.", $name, "()")
-    };
-}
-
-macro_rules! per_axis {
-    ($($function:ident = $name:literal),*) => {$(
-        #[inline(always)]
-        pub fn $function(axis: u32) -> u32 {
-            // SAFETY: reading a special register has no precondition.
-            unsafe {
-                match axis {
-                    0 => ir!(() -> u32, "call i32 @llvm.nvvm.read.ptx.sreg.", $name, ".x()"),
-                    1 => ir!(() -> u32, "call i32 @llvm.nvvm.read.ptx.sreg.", $name, ".y()"),
-                    _ => ir!(() -> u32, "call i32 @llvm.nvvm.read.ptx.sreg.", $name, ".z()"),
-                }
-            }
-        }
-    )*};
-}
-
 per_axis!(
-    thread_id = "tid",
-    block_size = "ntid",
-    block_id = "ctaid",
-    block_count = "nctaid"
+    thread_id = "llvm.nvvm.read.ptx.sreg.tid",
+    block_size = "llvm.nvvm.read.ptx.sreg.ntid",
+    block_id = "llvm.nvvm.read.ptx.sreg.ctaid",
+    block_count = "llvm.nvvm.read.ptx.sreg.nctaid"
 );
 
 ir_functions! {
     pub fn warp_size() -> u32 = "add i32 32, 0";
-    pub fn lane_id() -> u32 = register!("laneid");
+    pub fn lane_id() -> u32 = "call i32 @llvm.nvvm.read.ptx.sreg.laneid()";
     pub fn launch_id() -> u64 = "call i64 asm \"mov.u64 $0, %gridid;\", \"=l\"() memory(none)";
     pub fn clock() -> u64 = "call i64 @llvm.nvvm.read.ptx.sreg.globaltimer()";
     pub fn is_shared(address: *const u8) -> bool = "call i1 @llvm.nvvm.isspacep.shared(ptr %0)";
     pub fn is_private(address: *const u8) -> bool = "call i1 @llvm.nvvm.isspacep.local(ptr %0)";
 
+    pub fn keep_here(value: u32) -> u32 =
+        concat!("call i32 asm \"mov.u32 $0, $1;\", \"=r,r\"(i32 %0) ", harmless!("none"));
+
+    pub fn first_lanes(count: u32) -> u64 =
+        "%unused = sub i32 32, %0; %m = lshr i32 -1, %unused; zext i32 %m to i64";
     pub fn active_lanes() -> u64 = "%m = call i32 @llvm.nvvm.activemask(); zext i32 %m to i64";
     pub fn ballot(lanes: u64, vote: bool) -> u64 =
         "%m = trunc i64 %0 to i32; \
@@ -88,6 +72,11 @@ ir_functions! {
 }
 
 #[inline(always)]
+pub fn shuffle_half(lanes: u64, value: u32, half: u32) -> u32 {
+    shuffle_down(lanes, value, half, warp_size())
+}
+
+#[inline(always)]
 pub fn try_sync_threads(threads: u32) -> bool {
     // The hardware counts whole warps.
     let countable = threads.is_multiple_of(32);
@@ -98,6 +87,21 @@ pub fn try_sync_threads(threads: u32) -> bool {
         }
     }
     countable
+}
+
+/// One copy serves all kernels, and has the least registers that a function can have.
+#[cold]
+#[inline(never)]
+pub fn run_aside(work: impl FnOnce()) {
+    // SAFETY: a pragma changes nothing that the code does.
+    unsafe {
+        ir!(
+            (),
+            "call void asm sideeffect \".pragma 'local_maxnreg 24';\", \"\"() ",
+            harmless!("inaccessiblemem: write")
+        )
+    };
+    work();
 }
 
 /// What the CUDA driver links into every module.

@@ -36,7 +36,7 @@ struct Plan<T> {
     chunk: T,
     chunks: Chunks,
     order: Order,
-    /// Equal chunks on demand, for a whole team.
+    /// Equal or shrinking chunks on demand, for a whole team.
     is_plain: bool,
 }
 
@@ -70,7 +70,7 @@ pub fn begin<T: Index>(code: ScheduleCode, lower: T, upper: T, step: T, chunk: T
     team.barrier();
     if team.thread() == 0 {
         match code.schedule() {
-            Schedule::Dynamic if !code.is_ordered() => {
+            Schedule::Dynamic | Schedule::Guided if !code.is_ordered() => {
                 draw_up(team, code, lower, upper, step, chunk, signed)
             }
             _ => draw_up_any(team, code, lower, upper, step, chunk, signed),
@@ -79,7 +79,7 @@ pub fn begin<T: Index>(code: ScheduleCode, lower: T, upper: T, step: T, chunk: T
     team.barrier();
 }
 
-/// Only the commonest schedule is inlined, here and in [`next`]. The time that OpenMPOpt takes grows
+/// Only the commonest schedules are inlined, here and in [`next`]. The time that OpenMPOpt takes grows
 /// with the square of the accesses to shared state that it sees.
 #[inline(never)]
 fn draw_up_any<T: Index>(
@@ -132,7 +132,7 @@ fn draw_up<T: Index>(
         ),
     };
     let is_plain =
-        (chunks, order) == (Chunks::Equal, Order::OnDemand) && static_loop::is_shared_by(team);
+        chunks != Chunks::None && order == Order::OnDemand && static_loop::is_shared_by(team);
     plan(team).set(Plan {
         whole,
         chunk: whole.countable(chunk),
@@ -167,9 +167,13 @@ pub fn next<T: Index>(bounds: Bounds<T>, signed: bool) -> bool {
     let plan = plan::<T>(team).get();
     let chunk = if plan.is_plain {
         // Both back ends make one atomic of a warp's.
-        plan.whole
-            .dynamic(loop_counter().fetch_add(1), plan.chunk)
-            .map(|span| plan.bounds(span))
+        let number = loop_counter().fetch_add(1);
+        let span = if plan.chunks == Chunks::Equal {
+            plan.whole.dynamic(number, plan.chunk)
+        } else {
+            plan.whole.guided(number, plan.chunk, team.size())
+        };
+        span.map(|span| plan.bounds(span))
     } else {
         let chunk;
         (chunk, *bounds.stride) = next_any(team, *bounds.stride, signed);

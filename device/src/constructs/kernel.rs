@@ -34,6 +34,10 @@ pub fn start(kernel: &KernelEnvironment, environment: *const LaunchEnvironment) 
         threads_gone().reset(0);
     }
     if spmd {
+        if kernel.max_threads > 0 {
+            // SAFETY: the kernel carries the same limit, and the driver refuses a launch beyond it.
+            unsafe { core::hint::assert_unchecked(gpu::block_size() <= kernel.max_threads as u32) };
+        }
         gpu::sync_block();
         Role::Program
     } else if gpu::thread_id() == first {
@@ -63,12 +67,16 @@ pub fn finish() {
 
 /// Called by every live thread, after the kernel's last barrier.
 ///
-/// All of it is inlined: a call would raise the register count of every kernel in the program.
+/// Once one kernel of a program allocates, this is part of them all.
 #[inline(always)]
 pub fn leave() {
-    if !memory::has_spilled() && !state::states().exists() {
-        return;
+    if memory::has_spilled() || state::states().exists() {
+        gpu::run_aside(give_back);
     }
+}
+
+#[inline(always)]
+fn give_back() {
     // SAFETY: the program's code has ended in every thread, and the last one out sees the rest go.
     unsafe {
         memory::abandon();

@@ -4,8 +4,7 @@ use super::outlined::Outlined;
 use super::{task, workers};
 use crate::abi::Wrapper;
 use crate::launch::{self, Traits};
-use crate::team::{self, state};
-use core::mem::MaybeUninit;
+use crate::team::{self, Team, state};
 use core::num::NonZeroU32;
 
 pub struct Region {
@@ -65,22 +64,20 @@ impl Region {
             }
         };
 
-        let mut outer_settings = MaybeUninit::uninit();
+        let mut outer_settings = state::Saved::default();
         let mut takes_part = true;
         match way {
             Way::WholeKernel => team::form_whole_block(),
             Way::Block => {
-                let size = self.team_size();
-                takes_part = gpu::thread_id() < size;
-                between_barriers(|| {
-                    team::form(if size == gpu::block_size() {
-                        team::WHOLE_BLOCK
-                    } else {
-                        size
-                    })
-                });
+                let team = match self.team_size() {
+                    size if size == gpu::block_size() => Team::WHOLE_BLOCK,
+                    size => Team::first(size),
+                };
+                takes_part = team.has_caller();
+                gpu::sync_block();
+                team::form(team);
             }
-            Way::Main => team::form(1),
+            Way::Main => team::form(Team::ALONE),
             Way::Nested => enter_nested(&mut outer_settings),
         }
 
@@ -91,13 +88,15 @@ impl Region {
         }
 
         if way == Way::Nested {
-            // SAFETY: `enter_nested` wrote them.
-            leave_nested(unsafe { outer_settings.assume_init_ref() });
+            leave_nested(&outer_settings);
         } else {
             leave_outermost();
         }
         match way {
-            Way::Block => between_barriers(team::disband),
+            Way::Block => {
+                gpu::sync_block();
+                team::disband();
+            }
             Way::Main => team::disband(),
             Way::WholeKernel | Way::Nested => {}
         }
@@ -105,28 +104,18 @@ impl Region {
 }
 
 #[inline(never)]
-fn enter_nested(outer_settings: &mut MaybeUninit<state::Settings>) {
+fn enter_nested(outer_settings: &mut state::Saved) {
+    outer_settings.save();
     // SAFETY: the record is this thread's.
     unsafe { (*state::own()).nested_regions += 1 };
-    outer_settings.write(state::settings());
 }
 
 #[inline(never)]
-fn leave_nested(outer_settings: &state::Settings) {
+fn leave_nested(outer_settings: &state::Saved) {
     task::finish_all();
-    state::restore_settings(outer_settings);
+    outer_settings.restore();
     // SAFETY: the record is this thread's.
     unsafe { (*state::own()).nested_regions -= 1 };
-}
-
-/// Changes the team's state where no thread of the block can be reading it.
-#[inline(always)]
-fn between_barriers(change: impl FnOnce()) {
-    gpu::sync_block();
-    if gpu::thread_id() == 0 {
-        change();
-    }
-    gpu::sync_block();
 }
 
 /// Called by each thread at the end of an outermost region.

@@ -3,7 +3,11 @@
 //! The compiler supplies every step that touches a value. One thread ends up with the result, and
 //! merges it into the original variable.
 
-use crate::abi::{COMBINE_IF_EVEN, GatherWarps, List, ShuffleAndCombine, SlotTransfer};
+mod shuffle;
+
+pub use shuffle::Source;
+
+use crate::abi::{COMBINE_IF_EVEN, List, REPLACE_IF_EQUAL, ShuffleAndCombine, SlotTransfer};
 use crate::launch::{self, Traits};
 use crate::team::Team;
 use gpu::atomic::{Device, Scope};
@@ -14,34 +18,6 @@ gpu::variables! {
     shared team_has_result: Shared<bool>;
 }
 
-/// The `offset` that the compiler's code passes through to `__kmpc_shuffle_int*`.
-///
-/// NVIDIA's shuffles must name the lanes that take part, and those that merely happen to be active
-/// are not reliably all of them. So their number travels in the high byte.
-#[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Offset(i16);
-
-impl Offset {
-    #[inline(always)]
-    fn new(delta: u32, lanes: u32) -> Self {
-        Self((lanes << 8 | delta) as i16)
-    }
-
-    #[inline(always)]
-    pub fn delta(self) -> u32 {
-        self.0 as u32 & 0xff
-    }
-
-    #[inline(always)]
-    pub fn lanes(self) -> Lanes {
-        match self.0 as u32 >> 8 {
-            0 => Lanes::active(),
-            count => Lanes::first(count),
-        }
-    }
-}
-
 /// One thread's values.
 #[derive(Clone, Copy)]
 pub struct Values {
@@ -50,68 +26,77 @@ pub struct Values {
 }
 
 impl Values {
+    /// Called by a whole warp: halves the lanes that hold values, from `from` down to `to`.
+    ///
+    /// It unrolls, and has no conditions. The other lanes end with values that nobody uses.
+    #[inline(always)]
+    unsafe fn halve(self, mut from: u32, to: u32) {
+        while from > to {
+            from /= 2;
+            let source = Source::lane_above(from, gpu::warp_size()).into();
+            // SAFETY: the list and the function belong together.
+            unsafe { (self.shuffle)(self.list, 0, source, COMBINE_IF_EVEN) };
+        }
+    }
+
     /// Called by a warp's first `lanes`: combines the values of the first `count` into lane 0.
     #[inline(always)]
-    unsafe fn fold_warp(self, lanes: u32, count: u32) {
-        let room = count.wrapping_sub(gpu::lane_id()) as i32;
+    unsafe fn fold_lanes(self, lanes: u32, count: u32) {
         let mut delta = (1_u32 << 31)
             .checked_shr((count - 1).leading_zeros())
             .unwrap_or(0);
         while delta != 0 {
-            let skips = delta as i32 >= room;
-            // SAFETY: the list and the function belong together.
-            unsafe {
-                (self.shuffle)(
-                    self.list,
-                    skips.into(),
-                    Offset::new(delta, lanes).0,
-                    COMBINE_IF_EVEN,
-                )
-            };
+            let skips = (gpu::thread_id() & (gpu::warp_size() - 1)) + delta >= count;
+            let source = Source::lane_above(delta, lanes).into();
+            // SAFETY: as in `halve`.
+            unsafe { (self.shuffle)(self.list, skips.into(), source, COMBINE_IF_EVEN) };
             delta /= 2;
         }
     }
 
-    /// [`Self::fold_warp`] for a whole warp, which unrolls and needs no conditions.
+    /// See [`Source::warps`].
     #[inline(always)]
-    unsafe fn fold_whole_warp(self) {
-        let mut delta = gpu::warp_size() / 2;
-        while delta != 0 {
-            // SAFETY: as in `fold_warp`. Lanes other than 0 end up with values that nobody uses.
-            unsafe {
-                (self.shuffle)(
-                    self.list,
-                    0,
-                    Offset::new(delta, gpu::warp_size()).0,
-                    COMBINE_IF_EVEN,
-                )
-            };
-            delta /= 2;
-        }
+    unsafe fn gather(self, each: u32) {
+        let source = Source::warps(each).into();
+        // SAFETY: as in `halve`.
+        unsafe { (self.shuffle)(self.list, source, source, REPLACE_IF_EQUAL) };
     }
 
     /// Called by the whole team. True in the thread that has the result.
     ///
+    /// A combined construct comes here once for each of its chunks, which by default is one
+    /// iteration a thread. Both vendors' default team is four warps. They each stop at four values,
+    /// and leave the rest to the first warp, which saves a quarter of the shuffles.
+    ///
     /// # Safety
-    /// All arguments are the compiler's.
+    /// The fields are the compiler's.
     #[inline(always)]
-    pub unsafe fn fold_team(self, gather: GatherWarps) -> bool {
-        let team = Team::current();
+    pub unsafe fn fold_team(self) -> bool {
+        let (team, warp) = (Team::current(), gpu::warp_size());
         if team.is_alone() {
             return true;
         }
-        let lanes = team.lanes_in_warp();
+        let (is_default, in_first_warp) = (team.size() == 4 * warp, gpu::thread_id() < warp);
         // SAFETY: the caller's promise.
         unsafe {
-            if lanes == gpu::warp_size() {
-                self.fold_whole_warp()
+            if gpu::thread_id() | (warp - 1) < team.size() {
+                self.halve(warp, 4);
+                if is_default {
+                    self.gather(4);
+                    if !in_first_warp {
+                        return false;
+                    }
+                    self.halve(16, 4);
+                }
+                self.halve(4, 1);
             } else {
-                self.fold_warp(lanes, lanes)
+                let lanes = gpu::keep_here(team.size()) & (warp - 1);
+                self.fold_lanes(lanes, lanes);
             }
-            if team.warps() > 1 {
-                gather(self.list, team.warps() as i32);
-                if gpu::thread_id() < gpu::warp_size() {
-                    self.fold_warp(gpu::warp_size(), team.warps());
+            if team.size() > warp && !is_default {
+                self.gather(1);
+                if in_first_warp {
+                    self.fold_lanes(warp, gpu::keep_here(team.warps()));
                 }
             }
         }
@@ -127,15 +112,12 @@ impl Values {
     pub unsafe fn fold_league(self, slots: Slots) -> bool {
         // Where a main thread was written, the lanes may not have values of their own.
         let (helpers, lane) = match launch::is_spmd() {
-            true if !launch::has(Traits::REWRITTEN) => {
-                (gpu::block_size().min(gpu::warp_size()), gpu::thread_id())
-            }
+            true if !launch::has(Traits::REWRITTEN) => (gpu::warp_size(), gpu::thread_id()),
             true => (1, gpu::thread_id()),
             false => (1, 0),
         };
         // SAFETY: the caller's promise.
-        let has_result =
-            lane < helpers && unsafe { self.fold_slots(slots, helpers, lane) } && lane == 0;
+        let has_result = lane < helpers && unsafe { self.fold_slots(slots, helpers, lane) };
         if !launch::has(Traits::GUARDED) {
             return has_result;
         }
@@ -149,13 +131,14 @@ impl Values {
         has_result
     }
 
-    /// Every team leaves its values in a slot, and the last to do so folds them all.
+    /// Every team leaves its values in a slot, and the last to do so folds them all into lane 0.
     #[inline(always)]
     unsafe fn fold_slots(self, slots: Slots, helpers: u32, lane: u32) -> bool {
         let teams = gpu::block_count();
         if teams == 1 {
-            return true;
+            return lane == 0;
         }
+        let helpers = helpers.min(gpu::block_size());
         let lanes = Lanes::first(helpers);
         // SAFETY: the caller's promise. The last team acquires what every other released.
         unsafe {
@@ -172,9 +155,9 @@ impl Values {
                     slot += helpers;
                 }
             }
-            self.fold_warp(helpers, helpers.min(used));
+            self.fold_lanes(helpers, helpers.min(used));
         }
-        true
+        lane == 0
     }
 }
 

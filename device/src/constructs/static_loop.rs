@@ -87,6 +87,26 @@ pub fn enter_ordered() {
     Block::acquire();
 }
 
+/// [`share`] among a team's threads.
+#[inline(always)]
+pub fn workshare<T: Index>(
+    schedule: Schedule,
+    bounds: &mut Bounds<T>,
+    step: T,
+    chunk: T,
+    signed: bool,
+) {
+    share(
+        sharer(),
+        last_goes_to_thread_0(),
+        schedule,
+        bounds,
+        step,
+        chunk,
+        signed,
+    );
+}
+
 /// [`share`] among teams.
 ///
 /// For `distribute parallel for lastprivate`, clang means a team to have one copy of the variable,
@@ -115,7 +135,7 @@ pub fn last_goes_to_thread_0() -> bool {
 
 /// Narrows `bounds` to `member`'s first chunk, and gives the distance to its next.
 #[inline(always)]
-pub fn share<T: Index>(
+fn share<T: Index>(
     member: Option<Member>,
     last_to_first: bool,
     schedule: Schedule,

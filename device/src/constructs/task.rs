@@ -16,9 +16,8 @@ pub use unfinished::{
 use crate::abi::{Dependence, Task, TaskEntry, TaskFlags};
 use crate::memory::{self, Size};
 use crate::team;
-use crate::team::state::{self, Settings};
-use core::ptr::null_mut;
-use gpu::atomic::{Atomic, Device};
+use crate::team::state::{self, Saved, State};
+use core::mem::MaybeUninit;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
@@ -32,25 +31,20 @@ enum Stage {
 /// Its size keeps the task as aligned as its block.
 #[repr(C, align(128))]
 struct Header {
-    /// 1 while a detached task's event is outstanding.
-    awaited: Atomic<u32, Device>,
     stage: Stage,
+    is_detached: bool,
     flags: TaskFlags,
-    bytes: usize,
-    /// The parallel regions, explicit tasks and taskgroups around its creation.
+    /// The parallel regions and explicit tasks around its creation.
     level: u32,
     depth: u32,
-    taskgroups: u32,
+    bytes: usize,
+    /// Valid while it runs.
+    suspended: MaybeUninit<*mut Header>,
     /// The task's own while it is not running, and its suspended thread's while it is.
-    settings: Settings,
-    suspended: *mut Header,
-    next_unfinished: *mut Header,
-    /// Its own copy, if it is unfinished; else empty.
-    dependences: *mut [Dependence],
+    settings: Saved,
+    /// Written only for a task that is detached or goes on the list.
+    wait: MaybeUninit<unfinished::Wait>,
 }
-
-const NO_DEPENDENCES: *mut [Dependence] =
-    core::ptr::slice_from_raw_parts_mut(core::ptr::dangling_mut(), 0);
 
 #[inline(always)]
 fn header(task: *mut Task) -> *mut Header {
@@ -62,12 +56,16 @@ fn task_of(header: *mut Header) -> *mut Task {
     header.wrapping_add(1).cast()
 }
 
-/// The explicit task that the caller is in, unless a parallel region has begun since.
+/// The explicit task that a thread is in, unless a parallel region has begun since.
+#[inline(always)]
+fn current_in(state: *mut State, level: u32) -> Option<&'static Header> {
+    // SAFETY: the record is this thread's, and a running task is live.
+    unsafe { (*state).task.cast::<Header>().as_ref() }.filter(|task| task.level == level)
+}
+
 #[inline(always)]
 fn current() -> Option<&'static Header> {
-    // SAFETY: the record is this thread's, and a running task is live.
-    let header = unsafe { (*state::existing()?).task.cast::<Header>().as_ref()? };
-    (header.level == team::level()).then_some(header)
+    current_in(state::existing()?, team::level())
 }
 
 #[inline(always)]
@@ -86,9 +84,9 @@ fn child_depth() -> u32 {
     current().map_or(0, |task| task.depth + 1)
 }
 
-#[inline(never)]
+#[inline(always)]
 pub fn create(
-    mut flags: TaskFlags,
+    flags: TaskFlags,
     task_bytes: usize,
     shareds_bytes: usize,
     entry: TaskEntry,
@@ -96,31 +94,47 @@ pub fn create(
     let shareds_offset = task_bytes.next_multiple_of(size_of::<usize>());
     let bytes = (size_of::<Header>() + shareds_offset + shareds_bytes)
         .next_multiple_of(align_of::<Header>());
-    let header = memory::allocate(Size(bytes)).cast::<Header>();
-    let task = task_of(header);
-    if is_final() {
-        flags |= TaskFlags::FINAL;
-    }
-    // SAFETY: the block holds the header and the task, and the record is this thread's.
+    let task = task_of(new_header(flags, bytes));
+    // SAFETY: the block holds the task.
     unsafe {
-        header.write(Header {
-            awaited: Atomic::new(0),
-            stage: Stage::Created,
-            flags,
-            bytes,
-            level: team::level(),
-            depth: child_depth(),
-            taskgroups: (*state::own()).open_taskgroups,
-            settings: state::settings(),
-            suspended: null_mut(),
-            next_unfinished: null_mut(),
-            dependences: NO_DEPENDENCES,
-        });
         (&raw mut (*task).shareds).write(task.cast::<u8>().add(shareds_offset));
         (&raw mut (*task).entry).write(entry);
         (&raw mut (*task).part).write(0);
     }
     task
+}
+
+#[inline(never)]
+fn new_header(mut flags: TaskFlags, bytes: usize) -> *mut Header {
+    let header = memory::allocate(block_size(bytes)).cast::<Header>();
+    let state = state::own();
+    let (level, mut depth) = (team::level_of(state), 0);
+    if let Some(parent) = current_in(state, level) {
+        flags |= parent.flags & TaskFlags::FINAL;
+        depth = parent.depth + 1;
+    }
+    // SAFETY: the block holds the header.
+    unsafe {
+        header.write(Header {
+            stage: Stage::Created,
+            is_detached: false,
+            flags,
+            level,
+            depth,
+            bytes,
+            suspended: MaybeUninit::uninit(),
+            settings: Saved::default(),
+            wait: MaybeUninit::uninit(),
+        });
+        (*header).settings.save();
+    }
+    header
+}
+
+/// Spells out that a task's size is a multiple of its alignment, which shortens the allocator.
+#[inline(always)]
+fn block_size(bytes: usize) -> Size {
+    Size((bytes & !(align_of::<Header>() - 1) & (usize::MAX >> 2)).max(align_of::<Header>()))
 }
 
 /// A bitwise copy of a task that has not run, which shares its shared variables.
@@ -132,7 +146,7 @@ pub unsafe fn duplicate(task: *mut Task) -> *mut Task {
     // SAFETY: both blocks have that size.
     unsafe {
         let bytes = (*header(task)).bytes;
-        let copy = memory::allocate(Size(bytes)).cast::<u128>();
+        let copy = memory::allocate(block_size(bytes)).cast::<u128>();
         (0..bytes / 16).for_each(|i| copy.add(i).write(header(task).cast::<u128>().add(i).read()));
         task_of(copy.cast())
     }
@@ -149,61 +163,67 @@ pub unsafe fn submit(task: *mut Task, dependences: &[Dependence]) {
     unsafe {
         if (*header).stage == Stage::Running {
             (*header).stage = Stage::Yielded;
-        } else if !unfinished::is_possible() {
-            run(task);
-        } else {
-            if !dependences.is_empty() {
-                let copy = memory::allocate(Size(size_of_val(dependences))).cast::<Dependence>();
-                copy.copy_from_nonoverlapping(dependences.as_ptr(), dependences.len());
-                (*header).dependences =
-                    core::ptr::slice_from_raw_parts_mut(copy, dependences.len());
-            }
-            unfinished::add(header);
+        } else if unfinished::is_possible() {
+            unfinished::add(header, dependences);
             unfinished::advance();
+        } else {
+            run(task);
+            destroy(task);
         }
     }
 }
 
-#[inline(always)]
+/// Runs every part of a task.
+///
+/// Functions that call the program's code have no limit on their registers, so they stay small.
+#[inline(never)]
 unsafe fn run(task: *mut Task) {
+    let state = state::own();
     // SAFETY: the caller's promise.
     unsafe {
-        begin(task);
-        (*header(task)).stage = Stage::Yielded;
-        resume(task);
-        destroy(task);
+        enter(task, state);
+        ((*task).entry)(0, task);
+        leave(task, state);
     }
 }
 
-/// Makes `task` the current one. For an undeferred task, the compiler then calls its first part.
-///
-/// # Safety
-/// As for [`submit`].
-#[inline(never)]
-pub unsafe fn begin(task: *mut Task) {
+/// Makes `task` the current one.
+#[inline(always)]
+unsafe fn enter(task: *mut Task, state: *mut State) {
+    let header = header(task);
     // SAFETY: the caller's promise, and the record is this thread's.
     unsafe {
-        let (header, state) = (header(task), state::own());
-        (*header).suspended = core::mem::replace(&mut (*state).task, header.cast()).cast();
+        let suspended = core::mem::replace(&mut (*state).task, header.cast());
+        (*header).suspended.write(suspended.cast());
         (*header).stage = Stage::Running;
-        swap_settings(header);
+        (*header).settings.swap();
     }
 }
 
 /// Runs the current task's remaining parts, and returns to the task that it suspended.
-#[inline(never)]
-unsafe fn resume(task: *mut Task) {
+#[inline(always)]
+unsafe fn leave(task: *mut Task, state: *mut State) {
     let header = header(task);
-    // SAFETY: the caller's promise, and the record is this thread's.
+    // SAFETY: as in `enter`, which wrote `suspended`.
     unsafe {
         while (*header).stage == Stage::Yielded {
             (*header).stage = Stage::Running;
             ((*task).entry)(0, task);
         }
         (*header).stage = Stage::Ran;
-        swap_settings(header);
-        (*state::own()).task = (*header).suspended.cast();
+        (*header).settings.restore();
+        (*state).task = (*header).suspended.assume_init().cast();
     }
+}
+
+/// Begins an undeferred task, whose first part the compiler then calls.
+///
+/// # Safety
+/// As for [`submit`].
+#[inline(never)]
+pub unsafe fn begin(task: *mut Task) {
+    // SAFETY: the caller's promise.
+    unsafe { enter(task, state::own()) }
 }
 
 /// Ends an undeferred task.
@@ -214,21 +234,13 @@ unsafe fn resume(task: *mut Task) {
 pub unsafe fn end(task: *mut Task) {
     // SAFETY: the caller's promise.
     unsafe {
-        resume(task);
-        if !unfinished::is_possible() {
-            destroy(task)
+        leave(task, state::own());
+        if unfinished::is_possible() {
+            unfinished::add(header(task), &[])
         } else {
-            unfinished::add(header(task))
+            destroy(task)
         }
     }
-}
-
-#[inline(always)]
-unsafe fn swap_settings(header: *mut Header) {
-    // SAFETY: the caller's promise.
-    state::restore_settings(&unsafe {
-        core::mem::replace(&mut (*header).settings, state::settings())
-    });
 }
 
 /// Destroys a task's private copies, and frees it.
@@ -245,10 +257,6 @@ pub unsafe fn destroy(task: *mut Task) {
         {
             destructors(0, task);
         }
-        let dependences = (*header).dependences;
-        if !dependences.is_empty() {
-            memory::free(dependences.cast(), Size(size_of_val(&*dependences)));
-        }
-        memory::free(header.cast(), Size((*header).bytes));
+        memory::free(header.cast(), block_size((*header).bytes));
     }
 }

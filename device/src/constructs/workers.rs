@@ -26,38 +26,40 @@ gpu::variables! {
 /// `arguments` holds `count` words, which `wrapper` expects.
 #[inline(always)]
 pub unsafe fn run(wrapper: Wrapper, size: u32, arguments: *const usize, count: usize) {
-    let bytes = Size(count * size_of::<usize>());
-    let shared = if count <= FEW {
-        few_arguments().as_ptr().cast()
-    } else {
-        memory::allocate(bytes).cast()
-    };
+    let shared = begin_sharing(count);
     // SAFETY: both hold `count` words. The originals are on the main thread's private stack.
     unsafe { arguments.copy_to_nonoverlapping(shared, count) };
-    work_arguments().set(shared);
     work().set(Some(wrapper));
-    team::form(size);
+    team::form(Team::first(size));
     gpu::sync_block_divergent();
     gpu::sync_block_divergent();
     team::disband();
     if count > FEW {
-        // SAFETY: allocated above, and the workers are done.
-        unsafe { memory::free(shared.cast(), bytes) };
+        // SAFETY: the workers are done.
+        unsafe { end_sharing() };
     }
 }
 
-/// Makes room for arguments that the caller fills in itself, until [`end_sharing`].
+/// Makes room for a region's arguments, until [`end_sharing`].
+#[inline(always)]
 pub fn begin_sharing(count: usize) -> *mut usize {
-    let shared = memory::allocate_sized(Size(count.saturating_mul(size_of::<usize>()))).cast();
+    let shared = if count <= FEW {
+        few_arguments().as_ptr().cast()
+    } else {
+        memory::allocate_sized(Size(count.saturating_mul(size_of::<usize>()))).cast()
+    };
     work_arguments().set(shared);
     shared
 }
 
 /// # Safety
-/// Follows [`begin_sharing`], with no region run by [`run`] in between.
+/// Follows [`begin_sharing`], with no other call of it in between.
+#[inline(always)]
 pub unsafe fn end_sharing() {
-    // SAFETY: the caller's promise.
-    unsafe { memory::free_sized(arguments().cast()) };
+    if arguments() != few_arguments().as_ptr().cast() {
+        // SAFETY: the caller's promise.
+        unsafe { memory::free_sized(arguments().cast()) };
+    }
 }
 
 #[inline(always)]
@@ -78,10 +80,7 @@ pub fn fetch() -> (Option<Wrapper>, bool) {
     if work.is_none() {
         kernel::leave();
     }
-    (
-        work,
-        work.is_some() && gpu::thread_id() < Team::outermost().size(),
-    )
+    (work, work.is_some() && Team::outermost().has_caller())
 }
 
 /// Called by a worker that took part, before the second barrier.

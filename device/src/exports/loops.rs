@@ -3,11 +3,9 @@
 use super::Loc;
 use crate::abi::ScheduleCode;
 use crate::constructs::dispatch;
-use crate::constructs::static_loop::{self, Bounds, league, sharer};
+use crate::constructs::static_loop::{self, Bounds, league};
 use crate::team::Team;
 use algorithms::loops::{Index, Member};
-
-const EVERYTHING: Member = Member { id: 0, count: 1 };
 
 /// flang's trip counts, of which a negative one is none.
 #[inline(always)]
@@ -19,61 +17,46 @@ fn count<T: Index>(value: T, signed: bool) -> T {
     }
 }
 
+macro_rules! static_init {
+    ($construct:literal, $suffix:literal, $int:ty, $signed:literal, $share:path) => {
+        const _: () = {
+            #[unsafe(export_name = concat!("__kmpc_", $construct, "_static_init_", $suffix))]
+            extern "C" fn init(
+                _: Loc,
+                _: i32,
+                code: ScheduleCode,
+                has_last: &mut i32,
+                lower: &mut $int,
+                upper: &mut $int,
+                stride: &mut $int,
+                step: $int,
+                chunk: $int,
+            ) {
+                let bounds = &mut Bounds {
+                    has_last,
+                    lower,
+                    upper,
+                    stride,
+                };
+                $share(code.schedule(), bounds, step, chunk, $signed);
+            }
+        };
+    };
+}
+
 macro_rules! width {
     ($suffix:literal, $int:ty, $signed:literal) => {
         const _: () = {
             type Body = unsafe extern "C" fn($int, *mut u8);
 
-            #[unsafe(export_name = concat!("__kmpc_for_static_init_", $suffix))]
-            extern "C" fn for_init(
-                _: Loc,
-                _: i32,
-                code: ScheduleCode,
-                has_last: &mut i32,
-                lower: &mut $int,
-                upper: &mut $int,
-                stride: &mut $int,
-                step: $int,
-                chunk: $int,
-            ) {
-                let bounds = &mut Bounds {
-                    has_last,
-                    lower,
-                    upper,
-                    stride,
-                };
-                let (member, rotate) = (sharer(), static_loop::last_goes_to_thread_0());
-                static_loop::share(
-                    member,
-                    rotate,
-                    code.schedule(),
-                    bounds,
-                    step,
-                    chunk,
-                    $signed,
-                );
-            }
-
-            #[unsafe(export_name = concat!("__kmpc_distribute_static_init_", $suffix))]
-            extern "C" fn distribute_init(
-                _: Loc,
-                _: i32,
-                code: ScheduleCode,
-                has_last: &mut i32,
-                lower: &mut $int,
-                upper: &mut $int,
-                stride: &mut $int,
-                step: $int,
-                chunk: $int,
-            ) {
-                let bounds = &mut Bounds {
-                    has_last,
-                    lower,
-                    upper,
-                    stride,
-                };
-                static_loop::distribute(code.schedule(), bounds, step, chunk, $signed);
-            }
+            static_init!("for", $suffix, $int, $signed, static_loop::workshare);
+            static_init!(
+                "distribute",
+                $suffix,
+                $int,
+                $signed,
+                static_loop::distribute
+            );
 
             #[unsafe(export_name = concat!("__kmpc_dispatch_init_", $suffix))]
             extern "C" fn dispatch_init(
@@ -128,7 +111,7 @@ macro_rules! width {
                 let body = |iteration| unsafe { body(iteration, data) };
                 static_loop::run(
                     count(trips, $signed),
-                    EVERYTHING,
+                    Member::ONLY,
                     trips,
                     threads,
                     chunk,
@@ -151,7 +134,7 @@ macro_rules! width {
                     count(trips, $signed),
                     league(),
                     team_chunk,
-                    EVERYTHING,
+                    Member::ONLY,
                     1,
                     body,
                 );

@@ -1,13 +1,11 @@
 //! Globalized variables.
 
+use crate::constructs::team_block;
 use crate::memory::{self, Size, heap};
-use crate::team::Team;
 use gpu::Shared;
 
 gpu::variables! {
     dynamic_shared dynamic_shared: Shared<u128>;
-    /// Changes only between team barriers.
-    shared team_block: Shared<*mut u8>;
 }
 
 /// Stays a call until OpenMPOpt has removed what globalization it can.
@@ -68,28 +66,12 @@ extern "C" fn llvm_omp_get_dynamic_shared() -> *mut u8 {
 /// See `teamstack.h`, as for the three below.
 #[unsafe(no_mangle)]
 extern "C" fn teamstack_team_alloc(size: Size) -> *mut u8 {
-    let team = Team::current();
-    if team.is_alone() {
-        return memory::allocate(size);
-    }
-    if team.thread() == 0 {
-        team_block().set(memory::allocate_for_team(size));
-    }
-    team.barrier();
-    let block = team_block().get();
-    team.barrier();
-    block
+    team_block::allocate(size)
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn teamstack_team_free(block: *mut u8, size: Size) {
-    let team = Team::current();
-    team.barrier();
-    if team.is_alone() {
-        unsafe { memory::free(block, size) }
-    } else if team.thread() == 0 {
-        unsafe { memory::free_for_team(block, size) }
-    }
+    unsafe { team_block::free(block, size) }
 }
 
 #[unsafe(no_mangle)]

@@ -1,5 +1,7 @@
-//! LLVM's extensions: `ompx.h`, and calls to the host.
+//! LLVM's extensions: `ompx.h`, calls to the host, and the lookup of `indirect` functions.
 
+use super::slice;
+use crate::abi::device_environment;
 use crate::host::{self, fail};
 use gpu::{Lanes, axis};
 
@@ -78,4 +80,21 @@ unsafe extern "C" fn __llvm_omp_host_call(
 ) -> u64 {
     unsafe { host::call(function as u64, data, bytes) }
         .unwrap_or_else(|| fail::stop(c"__llvm_omp_host_call got no answer from the host runtime"))
+}
+
+/// The device's version of an `indirect` function, given its host address; else that address.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __llvm_omp_indirect_call_lookup(function: *const u8) -> *const u8 {
+    let environment = device_environment();
+    let table = unsafe {
+        slice(
+            environment.indirect_calls,
+            environment.indirect_call_count as i32,
+        )
+    };
+    let found = table.binary_search_by_key(&function, |entry| entry.host);
+    found
+        .ok()
+        .and_then(|index| table.get(index))
+        .map_or(function, |entry| entry.device)
 }

@@ -1,6 +1,5 @@
 //! The `omp_` routines that ask about or change the execution environment.
 
-use super::slice;
 use crate::abi::device_environment;
 use crate::launch;
 use crate::team::state::{change_settings, settings};
@@ -238,20 +237,3 @@ extern "C" fn omp_get_partition_num_places() -> i32 {
 
 #[unsafe(no_mangle)]
 extern "C" fn omp_get_partition_place_nums(_places: *mut i32) {}
-
-/// The device's version of an `indirect` function, given its host address; else that address.
-#[unsafe(no_mangle)]
-unsafe extern "C" fn __llvm_omp_indirect_call_lookup(function: *const u8) -> *const u8 {
-    let environment = device_environment();
-    let table = unsafe {
-        slice(
-            environment.indirect_calls,
-            environment.indirect_call_count as i32,
-        )
-    };
-    let found = table.binary_search_by_key(&function, |entry| entry.host);
-    found
-        .ok()
-        .and_then(|index| table.get(index))
-        .map_or(function, |entry| entry.device)
-}

@@ -1,8 +1,8 @@
 //! Reductions.
 
 use super::Loc;
-use crate::abi::{GatherWarps, List, ShuffleAndCombine, SlotTransfer};
-use crate::constructs::reduction::{Offset, Slots, Values};
+use crate::abi::{List, ShuffleAndCombine, SlotTransfer};
+use crate::constructs::reduction::{Slots, Source, Values};
 use crate::launch;
 
 #[unsafe(no_mangle)]
@@ -12,9 +12,9 @@ unsafe extern "C" fn __kmpc_nvptx_parallel_reduce_nowait_v2(
     _bytes: usize,
     list: List,
     shuffle: ShuffleAndCombine,
-    gather: GatherWarps,
+    _gather: *const (),
 ) -> i32 {
-    unsafe { Values { list, shuffle }.fold_team(gather) }.into()
+    unsafe { Values { list, shuffle }.fold_team() }.into()
 }
 
 #[unsafe(no_mangle)]
@@ -26,7 +26,7 @@ unsafe extern "C" fn __kmpc_nvptx_teams_reduce_nowait_v2(
     _bytes: usize,
     list: List,
     shuffle: ShuffleAndCombine,
-    _gather: GatherWarps,
+    _gather: *const (),
     store: SlotTransfer,
     combine_into: SlotTransfer,
     load: SlotTransfer,
@@ -49,15 +49,11 @@ unsafe extern "C" fn __kmpc_reduction_get_fixed_buffer() -> *mut u8 {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __kmpc_shuffle_int32(value: u32, offset: Offset, width: u16) -> u32 {
-    offset
-        .lanes()
-        .shuffle_down(value, offset.delta(), width.into())
+extern "C" fn __kmpc_shuffle_int32(value: u32, source: Source, width: u16) -> u32 {
+    source.fetch(value, width.into())
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn __kmpc_shuffle_int64(value: u64, offset: Offset, width: u16) -> u64 {
-    offset
-        .lanes()
-        .shuffle_down_wide(value, offset.delta(), width.into())
+extern "C" fn __kmpc_shuffle_int64(value: u64, source: Source, width: u16) -> u64 {
+    source.fetch_wide(value, width.into())
 }

@@ -3,11 +3,16 @@
 #[cfg(target_arch = "nvptx64")]
 use super::driver_heap;
 use crate::host::fail;
+use algorithms::loops::Member;
 use algorithms::pages::{Effort, Pages, Word};
+use algorithms::reuse::Reuse;
 use algorithms::spill::Source;
 use core::ptr::null_mut;
 use gpu::atomic::{Atomic, Device};
 use gpu::{Lanes, Shared};
+
+/// In pages. Marking a longer run without looking first could hide much free memory from others.
+const LONGEST_BLIND_CLAIM: u32 = 8192;
 
 #[repr(align(128))]
 struct Start(#[expect(dead_code, reason = "only its address is used")] u8);
@@ -17,6 +22,7 @@ gpu::variables! {
     linked_global heap_map: Word;
     linked_constant heap_pages: u32;
     global heap_cursor: Atomic<u32, Device>;
+    global heap_reuse: Reuse;
     /// How many tables teams hold.
     global heap_teams: Atomic<u32, Device>;
 }
@@ -55,7 +61,7 @@ pub struct Heap;
 impl Source for Heap {
     #[inline(always)]
     fn claim(&self, bytes: usize) -> Option<*mut u8> {
-        Some(claim_with_neighbours(bytes)).filter(|start| !start.is_null())
+        Some(claim_for_stack(bytes)).filter(|start| !start.is_null())
     }
 
     #[inline(always)]
@@ -71,7 +77,7 @@ unsafe fn release(start: *mut u8, bytes: usize) {
     unsafe { release_inline(start, bytes) }
 }
 
-/// [`Source::release`] for the end of a kernel, where a call would cost it registers.
+/// [`Source::release`] for the end of a kernel, where a call would cost every kernel registers.
 ///
 /// # Safety
 /// As for that.
@@ -81,12 +87,42 @@ pub unsafe fn release_inline(start: *mut u8, bytes: usize) {
     unsafe { owner(start).release(start, bytes) }
 }
 
-/// Lanes that want the same size make one claim and divide it. Null if the heap is full.
+/// Null if the heap is full.
 #[inline(never)]
-fn claim_with_neighbours(bytes: usize) -> *mut u8 {
+fn claim_for_stack(bytes: usize) -> *mut u8 {
+    with_neighbours(bytes, claim_together)
+}
+
+/// Claims pages that may outlive the kernel, in a gap if it can. Null if the heap is full.
+#[inline(never)]
+pub fn claim_lasting(each: usize) -> *mut u8 {
+    with_neighbours(each, |lanes, bytes| {
+        // SAFETY: the link sizes the built-in heap.
+        let in_gap = || unsafe { heap_reuse().claim(&built_in(), bytes, each) };
+        match lanes.elect(|| in_gap().unwrap_or_default() as u64) {
+            0 => claim_together(lanes, bytes),
+            start => start as *mut u8,
+        }
+    })
+}
+
+/// # Safety
+/// As for [`Source::release`], with pages from [`claim_lasting`].
+#[inline(never)]
+pub unsafe fn release_lasting(start: *mut u8, bytes: usize) {
+    // SAFETY: the caller's promise.
+    unsafe { release(start, bytes) };
+    if built_in().contains(start) {
+        heap_reuse().note(&built_in(), start, bytes);
+    }
+}
+
+/// Lanes that want the same size make one claim `together`, and divide it.
+#[inline(always)]
+fn with_neighbours(bytes: usize, together: impl Fn(Lanes, usize) -> *mut u8) -> *mut u8 {
     gpu::forbid_spmd_rewrite();
     let start = Lanes::active().by_group(bytes as u64, |group| {
-        match group.elect(|| claim(bytes.saturating_mul(group.count() as usize)) as u64) {
+        match together(group, bytes.saturating_mul(group.count() as usize)) as u64 {
             0 if group.count() == 1 => 0,
             // There may still be room in separate places.
             0 => claim(bytes) as u64,
@@ -96,15 +132,55 @@ fn claim_with_neighbours(bytes: usize) -> *mut u8 {
     start as *mut u8
 }
 
-/// Claims a team's table, in one lane. [`team_left`] follows its release.
+/// Together: makes one claim. Null if the heap is full.
 #[inline(always)]
-pub fn claim_for_team(bytes: usize) -> *mut u8 {
+fn claim_together(lanes: Lanes, bytes: usize) -> *mut u8 {
+    match claim_by_ticket(lanes, bytes) {
+        start if start.is_null() => lanes.elect(|| claim(bytes) as u64) as *mut u8,
+        start => start,
+    }
+}
+
+/// Together: tries the next pages of the built-in heap. Null if some of them are in use.
+///
+/// The leader draws the ticket and each lane marks a word of the map, so that a long claim takes one
+/// trip to memory, not one for each word.
+#[inline(never)]
+fn claim_by_ticket(lanes: Lanes, bytes: usize) -> *mut u8 {
+    let pages = built_in();
+    let member = Member {
+        id: lanes.rank(),
+        count: lanes.count(),
+    };
+    // SAFETY: the link sizes the built-in heap.
+    unsafe {
+        if let Some(length) = pages
+            .length(bytes)
+            .filter(|&length| length <= LONGEST_BLIND_CLAIM)
+            && let first = lanes.elect(|| pages.draw(length).into())
+            && let Some(run) = pages.run(first as u32, length)
+        {
+            let taken = pages.take(run, member);
+            if lanes.ballot(!taken) == 0 {
+                lanes.sync();
+                return pages.start(run);
+            } else if taken {
+                pages.clear(run, member);
+            }
+        }
+    }
+    null_mut()
+}
+
+/// Together: claims a team's table. [`team_left`] follows its release.
+#[inline(always)]
+pub fn claim_for_team(lanes: Lanes, bytes: usize) -> *mut u8 {
+    gpu::forbid_spmd_rewrite();
     // Starting afresh on an idle heap keeps kernels on the same pages, and large runs whole.
-    if heap_teams().fetch_add(1) == 0 {
+    if lanes.is_leader() && heap_teams().fetch_add(1) == 0 {
         heap_cursor().store(0);
     }
-    gpu::forbid_spmd_rewrite();
-    Some(claim(bytes))
+    Some(claim_together(lanes, bytes))
         .filter(|start| !start.is_null())
         .unwrap_or_else(|| exhausted(bytes))
 }
@@ -143,16 +219,6 @@ fn claim_from(index: u32, bytes: usize, effort: Effort) -> *mut u8 {
     let identity = gpu::block_id().wrapping_mul(gpu::MAX_BLOCK_SIZE) + gpu::thread_id();
     // SAFETY: the link sizes the built-in heap, and `driver_heap` its pieces.
     unsafe { part(index).claim(bytes, identity, effort) }.unwrap_or_default()
-}
-
-/// See `Pages::rewind`.
-///
-/// # Safety
-/// `start` was claimed.
-#[inline(never)]
-pub unsafe fn rewind(start: *mut u8) {
-    // SAFETY: the caller's promise.
-    unsafe { owner(start).rewind(start) }
 }
 
 /// The built-in heap, then the driver's pieces.

@@ -56,7 +56,7 @@ pub fn allocate(header: Header, align: usize) -> Option<*mut u8> {
         .bytes
         .checked_add(align + after)?
         .checked_next_multiple_of(PAGE)?;
-    let start = Heap.claim(claimed)?;
+    let start = Some(heap::claim_lasting(claimed)).filter(|start| !start.is_null())?;
     let block = start.map_addr(|start| (start + align) & !(align - 1));
     // SAFETY: the block and its margins lie within the claim, and so do the spare pages.
     unsafe {
@@ -90,8 +90,7 @@ pub unsafe fn free(block: *mut u8) -> Header {
             Header::of(block)
         };
         let (first, bytes) = pages(block, header);
-        Heap.release(first, bytes);
-        heap::rewind(first);
+        heap::release_lasting(first, bytes);
         header
     }
 }

@@ -37,6 +37,8 @@ pub struct Depth {
 gpu::variables! {
     /// The last entry takes all kernels that find no other.
     global report_entries: [Entry; KERNELS];
+    /// The largest `--shared-stack`.
+    linked_constant stack_limit: u32;
     global report_name: Shared<[u8; 256]>;
     shared report_entry: Shared<&'static Entry>;
     shared report_live: [Atomic<u64, Block>; 3];
@@ -142,7 +144,7 @@ pub fn print() {
             leader_is_main: entry.has_main.load() != 0,
             wish: 0,
         };
-        match demand.least_stack(team, if gpu::LOCK_STEP { 63 << 10 } else { 47 << 10 }) {
+        match demand.least_stack(team, *stack_limit()) {
             _ if entry.allocations[1].load() + entry.allocations[2].load() == 0 => {
                 line(c"    nothing spilled\n", [])
             }

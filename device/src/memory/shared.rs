@@ -77,17 +77,18 @@ pub fn is_open() -> bool {
 
 #[inline(always)]
 pub fn try_push(size: Size) -> Attempt {
+    let cursor = cursor(gpu::thread_id());
     if !is_open() {
         return Attempt::Undecided;
     }
-    let word = cursor(gpu::thread_id()).get();
+    let word = cursor.get();
     if size.bytes() > TOP as usize || word < (size.bytes() as u32) << 16 {
         Attempt::Full
     } else if size.padding_below(word as usize) != 0 {
         Attempt::Undecided
     } else {
         let word = word.wrapping_sub(size.bytes() as u32 * BOTH);
-        cursor(gpu::thread_id()).set(word);
+        cursor.set(word);
         Attempt::Pushed(at(word & TOP))
     }
 }
@@ -106,15 +107,18 @@ pub fn try_pop(block: *mut u8, size: Size) -> bool {
     on_top
 }
 
-/// Makes sure that the team's cursors are no longer garbage.
+/// Makes sure that the team's cursors are no longer garbage, and that it has run `prepare`.
 #[inline(always)]
-pub fn open(first: Size) -> Kernel {
+pub fn open(first: Size, prepare: impl Fn()) -> Kernel {
     // A bare kernel reads garbage here, on purpose.
     gpu::escape(stack_gate());
     let (kernel, opening, open) = match stack_gate().load_garbage() {
         OPEN => return Kernel::Regular,
         ARMED | OPENING => (Kernel::Regular, OPENING, OPEN),
-        _ if gpu::axis::block_size(1) * gpu::axis::block_size(2) > 1 => return Kernel::BareGrid,
+        _ if gpu::axis::block_size(1) * gpu::axis::block_size(2) > 1 => {
+            prepare();
+            return Kernel::BareGrid;
+        }
         _ => {
             let signature = launch::block_identity() ^ nonce();
             (Kernel::Bare, !signature, signature)
@@ -138,6 +142,7 @@ pub fn open(first: Size) -> Kernel {
                     .ok()
                     .filter(|_| alone);
                 stack_leader().set((leader as u16, wish.unwrap_or(0)));
+                prepare();
             }
             // SAFETY: no thread passes the gate until this is done.
             unsafe { zero_together(lanes, at(0), (4 * threads(kernel)).min(*stack_bytes())) };
@@ -275,7 +280,7 @@ fn cursor(thread: u32) -> &'static Shared<u32> {
         thread.min(cursors - 1)
     };
     // SAFETY: the index is within the stack.
-    unsafe { &*at(0).cast::<Shared<u32>>().add(index as usize) }
+    unsafe { gpu::element(at(0).cast(), index) }
 }
 
 /// The offset of `thread`'s lowest hole, or 0. Exists if its cursor is not 0.

@@ -36,16 +36,12 @@ impl<T> Table<T> {
         })
     }
 
-    /// [`Self::get`] for a fast path: it needs no fence, but never folds.
-    #[inline(always)]
-    pub fn get_quickly(&self) -> Option<*mut T> {
-        let address = self.0.load_acquire();
-        (address > CLAIMING).then_some(address as *mut T)
-    }
-
     #[inline(always)]
     pub fn get_or_claim(&self) -> *mut T {
-        self.get_quickly().unwrap_or_else(|| self.claim())
+        match self.0.load_acquire() {
+            0 | CLAIMING => self.claim(),
+            address => address as *mut T,
+        }
     }
 
     #[cold]
@@ -56,10 +52,10 @@ impl<T> Table<T> {
             CLAIMING,
             |address| address > CLAIMING,
             |lanes| {
-                let records = lanes.elect(|| heap::claim_for_team(Self::bytes()) as u64);
+                let records = heap::claim_for_team(lanes, Self::bytes());
                 // SAFETY: the claim is ours, and nobody sees it yet.
-                unsafe { zero_together(lanes, records as *mut u8, Self::bytes() as u32) };
-                records
+                unsafe { zero_together(lanes, records, Self::bytes() as u32) };
+                records as u64
             },
         );
         address as *mut T
@@ -78,6 +74,6 @@ impl<T> Table<T> {
 
     #[inline(always)]
     fn bytes() -> usize {
-        ((launch::thread_slots() as usize + 1) * size_of::<T>()).next_multiple_of(PAGE)
+        ((launch::thread_slots() as usize + 1) * size_of::<T>() + PAGE - 1) & !(PAGE - 1)
     }
 }

@@ -6,6 +6,8 @@
 use crate::launch;
 use crate::memory::allocator::Allocator;
 use crate::memory::table::Table;
+use core::mem::MaybeUninit;
+use gpu::atomic::{Atomic, Block};
 
 /// All zeros are the defaults.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -39,11 +41,14 @@ pub struct State {
 
 gpu::variables! {
     pub shared states: Table<State> = "__teamstack_thread_states";
+    /// Set when any thread first changes a setting. Folds away in a program that changes none.
+    shared settings_changed: Atomic<u32, Block>;
 }
 
 #[inline(always)]
 pub fn start() {
     states().forget();
+    settings_changed().reset(0);
 }
 
 /// The caller's record, if the team has any. Only the caller touches it.
@@ -72,17 +77,26 @@ fn initial(own: *mut State) -> *mut State {
     own.wrapping_add((launch::thread_slots() - gpu::thread_id()) as usize)
 }
 
+/// False only while the caller's settings are the defaults.
+#[inline(always)]
+fn may_have_changed() -> bool {
+    settings_changed().peek() != 0
+}
+
 #[inline(always)]
 pub fn settings() -> Settings {
-    // SAFETY: the initial record changes only while no other thread runs.
-    existing().map_or_else(Settings::default, |own| unsafe {
-        (*if (*own).has_own_settings {
-            own
-        } else {
-            initial(own)
-        })
-        .settings
-    })
+    match may_have_changed().then(existing).flatten() {
+        None => Settings::default(),
+        // SAFETY: the initial record changes only while no other thread runs.
+        Some(own) => unsafe {
+            let record = if (*own).has_own_settings {
+                own
+            } else {
+                initial(own)
+            };
+            (*record).settings
+        },
+    }
 }
 
 /// Changes the current task's settings.
@@ -90,11 +104,12 @@ pub fn settings() -> Settings {
 pub fn change_settings(change: impl FnOnce(&mut Settings)) {
     let mut changed = settings();
     change(&mut changed);
-    restore_settings(&changed);
+    settings_changed().store(1);
+    adopt(&changed);
 }
 
 #[inline(never)]
-pub fn restore_settings(wanted: &Settings) {
+fn adopt(wanted: &Settings) {
     if *wanted != settings() {
         let own = own();
         // SAFETY: as in `settings`.
@@ -112,8 +127,70 @@ pub fn restore_settings(wanted: &Settings) {
 /// Called by each thread as it leaves an outermost region.
 #[inline(always)]
 pub fn forget_own_settings() {
-    if let Some(own) = existing() {
+    if may_have_changed()
+        && let Some(own) = existing()
+    {
         // SAFETY: the record is the caller's.
         unsafe { (*own).has_own_settings = false };
+    }
+}
+
+/// The settings of a task that is not running. While no setting has changed, none is copied.
+pub struct Saved {
+    is_copied: bool,
+    copy: MaybeUninit<Settings>,
+}
+
+impl Default for Saved {
+    #[inline(always)]
+    fn default() -> Self {
+        Self {
+            is_copied: false,
+            copy: MaybeUninit::uninit(),
+        }
+    }
+}
+
+impl Saved {
+    /// Keeps the current task's settings.
+    #[inline(always)]
+    pub fn save(&mut self) {
+        if may_have_changed() {
+            self.keep();
+        }
+    }
+
+    /// Makes these the current task's settings.
+    #[inline(always)]
+    pub fn restore(&self) {
+        if may_have_changed() {
+            adopt(&self.get());
+        }
+    }
+
+    /// Both at once.
+    #[inline(always)]
+    pub fn swap(&mut self) {
+        if may_have_changed() {
+            let kept = self.get();
+            self.keep();
+            adopt(&kept);
+        }
+    }
+
+    #[inline(never)]
+    fn keep(&mut self) {
+        self.is_copied = true;
+        self.copy.write(settings());
+    }
+
+    #[inline(always)]
+    fn get(&self) -> Settings {
+        if self.is_copied {
+            // SAFETY: `keep` wrote the copy.
+            unsafe { self.copy.assume_init() }
+        } else {
+            Settings::default()
+        }
     }
 }

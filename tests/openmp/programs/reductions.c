@@ -16,7 +16,7 @@ struct best {
 
 // Every size from below one warp to above several, and on each side of the slot count.
 static const struct { int teams, threads; } shapes[] = {
-    {1, 1}, {1, 256}, {2, 64}, {7, 5}, {8, 33}, {9, 100}, {41, 3}, {70, 1}};
+    {1, 1}, {1, 256}, {2, 64}, {7, 5}, {8, 33}, {9, 100}, {41, 3}, {70, 1}, {3, 128}};
 
 struct totals {
   char narrow;
@@ -139,12 +139,26 @@ static void nested(void) {
   CHECK_EQ(total, 2 * (1225 - 408));
 }
 
+// A team of four warps takes a way of its own. Every thread's value must count exactly once.
+static void around_four_warps(void) {
+  static const int sizes[] = {96, 127, 128, 129, 160, 255, 256};
+  for (int s = 0; s < COUNT(sizes); s++) {
+    long squares = 0, n = sizes[s];
+    short count = 0;
+    OMP(target parallel num_threads(n) thread_limit(256) reduction(+ : squares, count))
+    count++, squares += (omp_get_thread_num() + 1L) * (omp_get_thread_num() + 1) << 24;
+    CHECK_EQ(count, n), CHECK_EQ(squares, n * (n + 1) * (2 * n + 1) / 6 << 24);
+  }
+}
+
 static void largest_team(void) {
   int count = 0, width = 0;
-  OMP(target parallel num_threads(1024) thread_limit(1024) reduction(+ : count) reduction(max : width))
-  count++, width = omp_get_num_threads();
+  long wide = 0; // More than 16 warps hand a wide value over in halves.
+  OMP(target parallel num_threads(1024) thread_limit(1024) reduction(+ : count, wide) reduction(max : width))
+  count++, width = omp_get_num_threads(), wide += (1L << 32) + omp_get_thread_num();
   CHECK(width >= 256), CHECK_EQ(count, width);
+  CHECK_EQ(wide, ((long)width << 32) + width * (width - 1) / 2);
 }
 
 MAIN(PART(operators), PART(wide_types), PART(generic_mode), PART(worksharing), PART(nested),
-     PART(largest_team))
+     PART(around_four_warps), PART(largest_team))

@@ -55,6 +55,30 @@ static void task_state(void) {
   }
 }
 
+// Settings are not copied until one changes. Here the first change comes after the copy was skipped.
+static void first_change_of_a_setting(void) {
+  OMP(target parallel num_threads(2)) {
+    int usual = omp_get_max_threads();
+    OMP(task) omp_set_num_threads(usual + 1);
+    CHECK_EQ(omp_get_max_threads(), usual);
+  }
+  OMP(target parallel num_threads(2)) {
+    int usual = omp_get_max_threads();
+    OMP(parallel) omp_set_num_threads(usual + 1);
+    CHECK_EQ(omp_get_max_threads(), usual);
+  }
+  OMP(target parallel num_threads(1)) {
+    omp_event_handle_t event;
+    int usual = omp_get_max_threads(), seen = 0;
+    OMP(task detach(event) depend(out : seen)) CHECK(omp_in_explicit_task());
+    OMP(task depend(inout : seen) shared(seen)) seen = omp_get_max_threads();
+    omp_set_num_threads(usual + 1);
+    omp_fulfill_event(event);
+    OMP(taskwait)
+    CHECK_EQ(seen, usual), CHECK_EQ(omp_get_max_threads(), usual + 1);
+  }
+}
+
 // An untied task hands itself back to the runtime at each of its scheduling points.
 static void untied(void) {
   OMP(target parallel num_threads(THREADS))
@@ -178,4 +202,5 @@ static void detach_fulfilled_elsewhere(void) {
 }
 
 MAIN(PART(recursion), PART(dependences), PART(task_state), PART(untied), PART(aligned_privates),
-     PART(taskloops), PART(task_reductions), PART(detach), PART(detach_fulfilled_elsewhere))
+     PART(taskloops), PART(task_reductions), PART(detach), PART(detach_fulfilled_elsewhere),
+     PART(first_change_of_a_setting))

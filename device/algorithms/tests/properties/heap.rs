@@ -4,13 +4,16 @@ use std::alloc::{Layout, alloc, dealloc};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use gpu::atomic::{Atomic, Device};
+use teamstack_algorithms::loops::Member;
 use teamstack_algorithms::pages::{Effort, PAGE, Pages, WORD_PAGES, Word};
+use teamstack_algorithms::reuse::Reuse;
 use teamstack_algorithms::spill::Source;
 
 pub struct Heap {
     pub pages: Pages,
     pub map: Vec<Word>,
     pub cursor: Box<Atomic<u32, Device>>,
+    reuse: Reuse,
     /// Calls of [`Source::claim`], and how many of them had to read the whole map.
     claims: AtomicUsize,
     searches: AtomicUsize,
@@ -38,6 +41,7 @@ impl Heap {
             },
             map,
             cursor,
+            reuse: Reuse::default(),
             claims: AtomicUsize::new(0),
             searches: AtomicUsize::new(0),
         }
@@ -77,11 +81,32 @@ impl Heap {
         (self.page_of(start)..=last).all(|page| self.is_claimed(page))
     }
 
-    /// What `free` does after releasing a block.
-    pub fn rewind(&self, start: *mut u8) {
-        assert!(self.pages.contains(start));
+    /// What `malloc` does.
+    pub fn claim_lasting(&self, bytes: usize) -> Option<*mut u8> {
         // SAFETY: `new` set the fields up.
-        unsafe { self.pages.rewind(start) }
+        unsafe { self.reuse.claim(&self.pages, bytes, bytes) }.or_else(|| self.claim(bytes))
+    }
+
+    /// What `free` does.
+    pub fn release_lasting(&self, start: *mut u8, bytes: usize) {
+        self.give_back(start, bytes);
+        self.reuse.note(&self.pages, start, bytes);
+    }
+
+    /// Claims as a warp of `lanes` does, each marking its share of one ticket's pages.
+    pub fn claim_together(&self, bytes: usize, lanes: u32) -> Option<*mut u8> {
+        let (pages, length) = (&self.pages, self.pages.length(bytes)?);
+        let members = (0..lanes).map(|id| Member { id, count: lanes });
+        // SAFETY: `new` set the fields up.
+        unsafe {
+            let run = pages.run(pages.draw(length), length)?;
+            let took: Vec<_> = members.filter(|&member| pages.take(run, member)).collect();
+            if took.len() == lanes as usize {
+                return Some(pages.start(run));
+            }
+            took.into_iter().for_each(|member| pages.clear(run, member));
+        }
+        None
     }
 
     /// Releases whole pages, which must be claimed.

@@ -29,7 +29,7 @@ struct Work {
 }
 
 fn bits<T: Index>(value: i128) -> T {
-    T::truncate(value as u64)
+    num_traits::cast(value as u64 & T::max_value().into()).unwrap()
 }
 
 /// A number from 1 to 2^`width`.

@@ -27,7 +27,12 @@ fn mirror(heap: &Heap, bits: u32, steps: usize, rng: &mut Rng) -> usize {
         }
         if live.is_empty() || rng.bool() {
             let (length, effort) = (any_magnitude(rng, bits), EFFORTS[rng.usize(..2)]);
-            if let Some(start) = heap.try_claim(length * PAGE, rng.u32(..), effort) {
+            let claimed = match (effort, rng.u32(0..3)) {
+                (Effort::Bounded, 0) => heap.claim_together(length * PAGE, rng.u32(1..=64)),
+                (Effort::Exhaustive, 0) => heap.claim_lasting(length * PAGE),
+                _ => heap.try_claim(length * PAGE, rng.u32(..), effort),
+            };
+            if let Some(start) = claimed {
                 assert!(start.addr().is_multiple_of(PAGE));
                 let run = heap.page_of(start)..heap.page_of(start) + length;
                 assert!(!used[run.clone()].contains(&true), "{run:?} was in use");
@@ -46,9 +51,9 @@ fn mirror(heap: &Heap, bits: u32, steps: usize, rng: &mut Rng) -> usize {
                 part.end = rng.usize(part.start..run.end) + 1;
             }
             let start = heap.pages.base.wrapping_add(part.start * PAGE);
-            heap.give_back(start, part.len() * PAGE);
-            if rng.bool() {
-                heap.rewind(start);
+            match rng.bool() {
+                true => heap.give_back(start, part.len() * PAGE),
+                false => heap.release_lasting(start, part.len() * PAGE),
             }
             used[part.clone()].fill(false);
             let rest = [run.start..part.start, part.end..run.end];
@@ -130,8 +135,7 @@ fn threads_that_claim_at_once_never_share_a_page() {
     });
 }
 
-/// Claims of 128 bytes to 32 KiB, as `malloc` and `free` make them. Spill stacks do not rewind, but
-/// they end with their kernel.
+/// Claims of 128 bytes to 32 KiB, as `malloc` and `free` make them.
 struct Mixed<'a> {
     heap: &'a Heap,
     live: Vec<(*mut u8, usize)>,
@@ -150,7 +154,7 @@ impl<'a> Mixed<'a> {
 
     fn claim(&mut self, rng: &mut Rng) -> bool {
         let bytes = any_magnitude(rng, 8) * PAGE;
-        let Some(start) = self.heap.claim(bytes) else {
+        let Some(start) = self.heap.claim_lasting(bytes) else {
             return false;
         };
         self.live.push((start, bytes));
@@ -164,8 +168,7 @@ impl<'a> Mixed<'a> {
             assert!(self.claim(rng), "failed at {}%", self.percent_live());
             while self.percent_live() >= percent {
                 let (start, bytes) = self.live.swap_remove(rng.usize(..self.live.len()));
-                self.heap.give_back(start, bytes);
-                self.heap.rewind(start);
+                self.heap.release_lasting(start, bytes);
                 self.bytes -= bytes;
             }
         }
@@ -189,7 +192,7 @@ fn mixed_sizes_fill_a_fresh_heap_almost_wholly() {
 /// several times by claims with random lifetimes.
 fn percent_live_after_churn(held: usize, drain: bool) -> usize {
     let mut least = 100;
-    seeds(3, |rng| {
+    seeds(8, |rng| {
         let heap = Heap::new(8 << 20);
         let mut mixed = Mixed::new(&heap);
         mixed.churn(held, 10_000, rng);
@@ -208,21 +211,16 @@ fn the_heap_fills_again_once_all_but_a_hundredth_is_released() {
 }
 
 #[test]
-fn four_fifths_can_be_live_after_churn_in_a_third_of_the_heap() {
-    let percent = percent_live_after_churn(33, false);
-    assert!(percent >= 80, "failed at {percent}%");
+fn nine_tenths_can_be_live_after_churn_in_up_to_half_of_the_heap() {
+    for held in [33, 50] {
+        let percent = percent_live_after_churn(held, false);
+        assert!(percent >= 90, "failed at {percent}% after churn in {held}%");
+    }
 }
 
 #[test]
-fn seven_tenths_can_be_live_after_churn_in_half_of_it() {
-    let percent = percent_live_after_churn(50, false);
-    assert!(percent >= 70, "failed at {percent}%");
-}
-
-#[test]
-#[ignore = "not met: long-lived claims are scattered, and the first failure comes at about 77%"]
-fn four_fifths_can_be_live_after_churn_in_half_of_it() {
-    let percent = percent_live_after_churn(50, false);
+fn four_fifths_can_be_live_after_churn_in_seven_tenths_of_it() {
+    let percent = percent_live_after_churn(70, false);
     assert!(percent >= 80, "failed at {percent}%");
 }
 
@@ -253,8 +251,9 @@ fn in_a_half_full_heap_of_any_size_one_claim_in_200_at_most_needs_a_whole_search
     for megabytes in [4, 40] {
         seeds(1, |rng| {
             let heap = Heap::new(megabytes << 20);
-            Mixed::new(&heap).churn(50, 2500 * megabytes, rng);
-            let (searches, claims) = (heap.searches(), heap.claims());
+            let claims = 2500 * megabytes;
+            Mixed::new(&heap).churn(50, claims, rng);
+            let searches = heap.searches();
             assert!(searches * 200 <= claims, "{searches} of {claims} claims");
         });
     }

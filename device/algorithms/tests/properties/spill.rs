@@ -60,7 +60,8 @@ impl<'a> Thread<'a> {
             self.blocks.remove(0);
         }
         // SAFETY: the stack is not used again.
-        unsafe { self.stack.abandon(self.heap) };
+        let segments = unsafe { self.stack.segments() };
+        segments.for_each(|(start, bytes)| self.heap.give_back(start, bytes));
     }
 }
 

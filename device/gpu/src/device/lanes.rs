@@ -19,7 +19,7 @@ impl Lanes {
     /// The warp's first `count` lanes, of which there is at least one.
     #[inline(always)]
     pub fn first(count: u32) -> Self {
-        Self(u64::MAX >> (64 - count))
+        Self(vendor::first_lanes(count))
     }
 
     #[inline(always)]
@@ -85,6 +85,14 @@ impl Lanes {
         by_halves(value, |half| self.shuffle_down(half, delta, width))
     }
 
+    /// Together, in a block of one dimension: the warp's first `half` lanes, a power of two, get the
+    /// `value` of the next `half`. It is cheaper than [`Self::shuffle_down`] on AMD, because other
+    /// lanes may get any lane's.
+    #[inline(always)]
+    pub fn shuffle_half(self, value: u32, half: u32) -> u32 {
+        vendor::shuffle_half(self.0, value, half)
+    }
+
     /// Together: the leader's `value`.
     #[inline(always)]
     pub fn broadcast(self, value: u64) -> u64 {
@@ -126,8 +134,9 @@ impl Lanes {
     }
 }
 
+/// Passes each half of `value` through `exchange`.
 #[inline(always)]
-fn by_halves(value: u64, exchange: impl Fn(u32) -> u32) -> u64 {
+pub fn by_halves(value: u64, exchange: impl Fn(u32) -> u32) -> u64 {
     // SAFETY: these only move bits. As a vector they say "a register pair", with no shifts.
     unsafe {
         let half = |index: u32| {

@@ -49,6 +49,24 @@ macro_rules! variables {
     (@space linked_constant) => { 4 };
 }
 
+/// An element of an array in shared memory. Indexing there keeps the address out of generic space.
+///
+/// # Safety
+/// The array has that element.
+#[inline(always)]
+pub unsafe fn element<T>(first: *const T, index: u32) -> &'static T {
+    const { assert!(size_of::<T>().is_multiple_of(4)) };
+    let words = index as usize * (size_of::<T>() / 4);
+    // SAFETY: the caller's promise.
+    unsafe {
+        &*inline_ir::ir!((first: *const u8 = first.cast(), words: usize = words) -> *const u8,
+            "%first = addrspacecast ptr %0 to ptr addrspace(3); \
+             %at = getelementptr inbounds i32, ptr addrspace(3) %first, i64 %1; \
+             addrspacecast ptr addrspace(3) %at to ptr")
+        .cast()
+    }
+}
+
 /// A plain value that threads share. Whoever uses one says which barrier orders its accesses.
 ///
 /// OpenMPOpt can fold these loads and delete these stores, which it cannot do for atomics.

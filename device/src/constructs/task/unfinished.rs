@@ -3,14 +3,35 @@
 //! A detached task is not complete until its event is fulfilled. It stays on its thread's list
 //! until then, and so does any task that depends on one there, until it can run.
 
-use super::{Header, Stage, begin, child_depth, destroy, header, resume, task_of};
+use super::{Header, Stage, child_depth, destroy, header, run, task_of};
 use crate::abi::{Dependence, Task, device_environment};
 use crate::host::fail;
+use crate::memory::{self, Size};
 use crate::team::{self, state};
+use core::ptr::{dangling_mut, null_mut, slice_from_raw_parts_mut};
 use gpu::atomic::{Atomic, Block, Device, Scope};
 
 /// How long a thread waits for an event before it concludes that none will come.
 const PATIENCE_SECONDS: u64 = 60;
+
+/// What a task on the list has beyond any other.
+pub(super) struct Wait {
+    /// 1 until a detached task's event is fulfilled. Any thread may do that, at any time.
+    awaited: Atomic<u32, Device>,
+    /// The taskgroups around its creation.
+    taskgroups: u32,
+    next: *mut Header,
+    /// Its own copy.
+    dependences: *mut [Dependence],
+}
+
+#[inline(always)]
+fn wait_of(header: *const Header) -> *mut Wait {
+    header
+        .wrapping_byte_add(core::mem::offset_of!(Header, wait))
+        .cast_mut()
+        .cast()
+}
 
 gpu::variables! {
     /// Set by the team's first detached task. Folds away in a program that has none.
@@ -36,9 +57,12 @@ pub(super) fn is_possible() -> bool {
 pub unsafe fn detach(task: *mut Task) -> *const Atomic<u32, Device> {
     tasks_may_linger().store(1);
     // SAFETY: the caller's promise.
-    let awaited = unsafe { &(*header(task)).awaited };
-    awaited.store(1);
-    awaited
+    unsafe {
+        (*header(task)).is_detached = true;
+        let awaited = &raw mut (*wait_of(header(task))).awaited;
+        awaited.write(Atomic::new(1));
+        awaited
+    }
 }
 
 #[inline(always)]
@@ -60,7 +84,7 @@ fn links() -> impl Iterator<Item = *mut *mut Header> {
     // SAFETY: the list holds only live tasks.
     unsafe {
         core::iter::successors(Some(first_link()), |&link| {
-            Some(&raw mut (*link).as_mut()?.next_unfinished)
+            (!(*link).is_null()).then(|| &raw mut (*wait_of(*link)).next)
         })
         .take_while(|&link| !(*link).is_null())
     }
@@ -72,22 +96,39 @@ fn tasks() -> impl Iterator<Item = &'static Header> {
     links().map(|link| unsafe { &**link })
 }
 
-#[inline(always)]
-pub(super) unsafe fn add(header: *mut Header) {
-    // SAFETY: the list holds only live tasks, and so does the caller.
-    unsafe {
-        *links()
-            .last()
-            .map_or(first_link(), |link| &raw mut (**link).next_unfinished) = header
+/// Puts a task of this thread's at the end of the list.
+#[inline(never)]
+pub(super) unsafe fn add(header: *mut Header, dependences: &[Dependence]) {
+    let wait = wait_of(header);
+    let copy = match size_of_val(dependences) {
+        0 => dangling_mut(),
+        bytes => memory::allocate(Size(bytes)).cast::<Dependence>(),
     };
+    // SAFETY: the copy is new, and the list holds only live tasks, as does the caller.
+    unsafe {
+        copy.copy_from_nonoverlapping(dependences.as_ptr(), dependences.len());
+        (*wait).dependences = slice_from_raw_parts_mut(copy, dependences.len());
+        (*wait).taskgroups = (*state::own()).open_taskgroups;
+        (*wait).next = null_mut();
+        let end = links()
+            .last()
+            .map_or(first_link(), |link| &raw mut (*wait_of(*link)).next);
+        *end = header;
+    }
 }
 
 impl Header {
+    /// For a task on the list.
+    #[inline(always)]
+    fn dependences(&self) -> &[Dependence] {
+        // SAFETY: `add` made the copy, which lives as long as the task.
+        unsafe { &*(*wait_of(self)).dependences }
+    }
+
     /// Whether a later task with these dependences, created at `depth`, must wait for this one.
     #[inline(never)]
     fn blocks(&self, level: u32, depth: u32, dependences: &[Dependence]) -> bool {
-        // SAFETY: the copy lives as long as the task.
-        let own = unsafe { &*self.dependences };
+        let own = self.dependences();
         (self.level, self.depth) == (level, depth)
             && own
                 .iter()
@@ -96,15 +137,16 @@ impl Header {
 
     #[inline(never)]
     fn can_advance(&self) -> bool {
-        // SAFETY: the copy lives as long as the task.
-        let own = unsafe { &*self.dependences };
+        let own = self.dependences();
         let mut earlier = tasks().take_while(|&task| !core::ptr::eq(task, self));
         match self.stage {
             Stage::Created => {
                 self.level == team::level()
                     && !earlier.any(|task| task.blocks(self.level, self.depth, own))
             }
-            Stage::Ran => self.awaited.load_acquire() == 0,
+            Stage::Ran if !self.is_detached => true,
+            // SAFETY: `detach` wrote it.
+            Stage::Ran => unsafe { (*wait_of(self)).awaited.load_acquire() == 0 },
             Stage::Running | Stage::Yielded => false,
         }
     }
@@ -118,11 +160,15 @@ pub(super) fn advance() {
         while let Some(link) = links().find(|&link| (**link).can_advance()) {
             let (header, task) = (*link, task_of(*link));
             if (*header).stage == Stage::Created {
-                begin(task);
-                (*header).stage = Stage::Yielded;
-                resume(task);
+                run(task);
             } else {
-                *link = (*header).next_unfinished;
+                let Wait {
+                    next, dependences, ..
+                } = *wait_of(header);
+                *link = next;
+                if !dependences.is_empty() {
+                    memory::free(dependences.cast(), Size(size_of_val(&*dependences)));
+                }
                 destroy(task);
             }
         }
@@ -185,7 +231,7 @@ pub fn end_group() {
     // SAFETY: the record is this thread's.
     unsafe {
         let open = (*state::own()).open_taskgroups;
-        wait_for(|task| task.taskgroups >= open);
+        wait_for(|task| (*wait_of(task)).taskgroups >= open);
         (*state::own()).open_taskgroups = open - 1;
     }
 }

@@ -1,0 +1,92 @@
+//! Edits to the optimized IR, which keep the final link from doing the runtime harm.
+
+use crate::Gpu;
+use anyhow::Result;
+use regex_lite::Regex;
+
+/// An export with fewer lines needs few registers, however it is compiled.
+const LARGE: usize = 50;
+const NO_UNROLLING: &str = "!1000000";
+/// See `inline_ir::harmless!`.
+const HARMLESS: &str = "nounwind nosync nocallback \
+    \"llvm.assume\"=\"ompx_no_call_asm,ompx_spmd_amenable,omp_no_parallelism\"";
+
+/// Keeps the runtime's functions from raising a kernel's register count.
+///
+/// A kernel gets as many registers as the hungriest function it can reach, and fails to link if
+/// that is more than its thread limit allows: 64 for 1,024 threads. Left alone, ptxas unrolls loops
+/// and spreads each caller's values above its callees', up to 100 registers.
+pub fn restrain(ir: &str, gpu: Gpu) -> String {
+    let mut restrained = String::new();
+    for part in ir.split_inclusive("\n}\n") {
+        let Some((before, function)) = part.split_once("\ndefine ") else {
+            restrained += part;
+            continue;
+        };
+        let (head, body) = function.split_once('\n').unwrap_or((function, ""));
+        // LLVM prints a function's attributes in a comment above it. Either hint may mean inlining at -O0.
+        let is_inlined = before.lines().last().is_some_and(|comment| {
+            comment.starts_with("; Function Attrs:") && comment.contains("inline")
+        });
+        restrained += &format!("{before}\ndefine {head}\n");
+        if head.starts_with("internal ") {
+            restrained += &restrain_helper(body, gpu);
+        } else if gpu == Gpu::Nvidia && !is_inlined && body.lines().count() >= LARGE {
+            restrained += &restrain_if_unoptimized(body);
+        } else {
+            restrained += body;
+        }
+    }
+    let hint = r#"!{!"llvm.loop.unroll.disable"}"#;
+    restrained + &format!("{NO_UNROLLING} = distinct !{{{NO_UNROLLING}, {hint}}}\n")
+}
+
+/// The pragma is undocumented, but like any pragma it cannot change what the code does.
+fn register_limit(registers: u32) -> String {
+    format!(".pragma \\22local_maxnreg {registers}\\22;")
+}
+
+/// For the slow paths, which stay calls.
+///
+/// Each begins with assembly even where that is empty. LLVM's analysis of globals overlooks a
+/// callee's fences, and would move a program's own accesses across a call that waits for others.
+fn restrain_helper(body: &str, gpu: Gpu) -> String {
+    // A limit could spread to the program's own code, where that is called through a pointer.
+    let calls_back = body.contains("call void %") || body.contains("call noundef i32 %");
+    let text = match gpu == Gpu::Nvidia && !calls_back && !body.contains("local_maxnreg") {
+        true => register_limit(40),
+        false => String::new(),
+    };
+    let mut restrained = format!(
+        "  call void asm sideeffect \"{text}\", \"\"() memory(inaccessiblemem: write) {HARMLESS}\n"
+    );
+    for line in body.lines() {
+        restrained += line;
+        if line.starts_with("  br ") && !line.contains("!llvm.loop") {
+            restrained += &format!(", !llvm.loop {NO_UNROLLING}");
+        }
+        restrained += "\n";
+    }
+    restrained
+}
+
+/// For an export, which must not carry its limit into a caller that inlines it. The assembly's
+/// result is stored and never read, so it lasts only where nothing is optimized.
+fn restrain_if_unoptimized(body: &str) -> String {
+    let text = register_limit(64);
+    format!(
+        "  %unread = alloca i32\n  \
+           %limit = call i32 asm \"{text}\", \"=r\"() willreturn memory(none) {HARMLESS}\n  \
+           store i32 %limit, ptr %unread\n{body}"
+    )
+}
+
+/// Removes the claim that a function touches only what its arguments point to.
+///
+/// If every call passes the same global, LLVM 22's OpenMPOpt puts that into the function, keeps the
+/// claim, concludes that the function does nothing, and deletes the calls. It did so to
+/// `omp_init_lock`. The final link infers the attribute again once that pass is over.
+pub fn forget_argument_effects(ir: &str) -> Result<String> {
+    let effects = Regex::new(r" memory\([^)]*argmem: (read|write)[^)]*\)")?;
+    Ok(effects.replace_all(ir, "").into_owned())
+}

@@ -1,0 +1,41 @@
+//! One block for a whole team. Every thread of the team makes the same calls.
+
+use crate::memory::{self, Size};
+use crate::team::Team;
+use gpu::Shared;
+
+gpu::variables! {
+    /// Changes only between team barriers.
+    shared team_block: Shared<*mut u8>;
+}
+
+#[inline(always)]
+pub fn allocate(size: Size) -> *mut u8 {
+    let team = Team::current();
+    if team.is_alone() {
+        return memory::allocate(size);
+    }
+    if team.thread() == 0 {
+        team_block().set(memory::allocate_for_team(size));
+    }
+    team.barrier();
+    let block = team_block().get();
+    team.barrier();
+    block
+}
+
+/// # Safety
+/// The team got `block` from [`allocate`], with this size.
+#[inline(always)]
+pub unsafe fn free(block: *mut u8, size: Size) {
+    let team = Team::current();
+    team.barrier();
+    // SAFETY: the caller's promise, and every thread has finished with the block.
+    unsafe {
+        if team.is_alone() {
+            memory::free(block, size)
+        } else if team.thread() == 0 {
+            memory::free_for_team(block, size)
+        }
+    }
+}
