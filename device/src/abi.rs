@@ -38,8 +38,9 @@ pub struct KernelEnvironment {
 /// Fresh for each launch. Absent, and not null, unless the kernel reduces across teams.
 #[repr(C)]
 pub struct LaunchEnvironment {
-    /// Both start at zero.
-    pub counters: [Atomic<u32, Device>; 2],
+    /// Both start at zero, and are the runtime's to use. Here they count teams in a reduction.
+    pub teams_started: Atomic<u32, Device>,
+    pub teams_finished: Atomic<u32, Device>,
     pub reduction_buffer: *mut u8,
 }
 

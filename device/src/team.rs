@@ -156,7 +156,7 @@ impl Team {
 
     #[inline(always)]
     pub fn warps(self) -> u32 {
-        (self.size() + gpu::warp_size() - 1) >> gpu::warp_size().trailing_zeros()
+        gpu::warps_for(self.size())
     }
 
     /// Waits for the team's other threads, and orders their memory.

@@ -17,8 +17,8 @@ type Signatures = BTreeMap<String, Vec<String>>;
 /// The external functions of `ir` whose line starts with `keyword`: `define` or `declare`.
 fn functions(ir: &str, keyword: &str) -> Result<Signatures> {
     let header = Regex::new(&format!(r"^{keyword} .*?(\S+) @(\w+)\((.*)\)"))?;
-    // Attributes such as `range(i32 0, 2)` hold commas of their own.
-    let brackets = Regex::new(r"\([^()]*\)")?;
+    // Attributes such as `range(i32 0, 2)` and `initializes((0, 4), (8, 9))` hold commas of their own.
+    let brackets = Regex::new(r"\((?:[^()]|\([^()]*\))*\)")?;
     let external = ir.lines().filter(|line| !line.contains(" internal "));
     let signatures = external
         .flat_map(|line| header.captures(line))

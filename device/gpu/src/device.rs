@@ -69,6 +69,12 @@ pub fn warp_id() -> u32 {
     thread_id() >> warp_size().trailing_zeros()
 }
 
+/// How many warps a block's first `threads` lie in.
+#[inline(always)]
+pub fn warps_for(threads: u32) -> u32 {
+    (threads + warp_size() - 1) >> warp_size().trailing_zeros()
+}
+
 #[inline(always)]
 pub fn is_shared<T>(address: *const T) -> bool {
     vendor::is_shared(address.cast())

@@ -40,13 +40,16 @@ impl Values {
     }
 
     /// Called by a warp's first `lanes`: combines the values of the first `count` into lane 0.
+    ///
+    /// This is for the rarer shapes of team, so it and its callers [`gpu::keep_here`] what it needs.
     #[inline(always)]
     unsafe fn fold_lanes(self, lanes: u32, count: u32) {
+        let lane = gpu::thread_id() & gpu::keep_here(gpu::warp_size() - 1);
         let mut delta = (1_u32 << 31)
             .checked_shr((count - 1).leading_zeros())
             .unwrap_or(0);
         while delta != 0 {
-            let skips = (gpu::thread_id() & (gpu::warp_size() - 1)) + delta >= count;
+            let skips = lane + delta >= count;
             let source = Source::lane_above(delta, lanes).into();
             // SAFETY: as in `halve`.
             unsafe { (self.shuffle)(self.list, skips.into(), source, COMBINE_IF_EVEN) };
@@ -76,27 +79,28 @@ impl Values {
         if team.is_alone() {
             return true;
         }
-        let (is_default, in_first_warp) = (team.size() == 4 * warp, gpu::thread_id() < warp);
+        let in_first_warp = gpu::thread_id() < warp;
         // SAFETY: the caller's promise.
         unsafe {
             if gpu::thread_id() | (warp - 1) < team.size() {
                 self.halve(warp, 4);
-                if is_default {
+                if team.size() == 4 * warp {
                     self.gather(4);
                     if !in_first_warp {
                         return false;
                     }
-                    self.halve(16, 4);
+                    self.halve(16, 1);
+                    return gpu::thread_id() == 0;
                 }
                 self.halve(4, 1);
             } else {
                 let lanes = gpu::keep_here(team.size()) & (warp - 1);
                 self.fold_lanes(lanes, lanes);
             }
-            if team.size() > warp && !is_default {
+            if team.size() > warp {
                 self.gather(1);
                 if in_first_warp {
-                    self.fold_lanes(warp, gpu::keep_here(team.warps()));
+                    self.fold_lanes(warp, gpu::warps_for(gpu::keep_here(team.size())));
                 }
             }
         }
@@ -135,9 +139,6 @@ impl Values {
     #[inline(always)]
     unsafe fn fold_slots(self, slots: Slots, helpers: u32, lane: u32) -> bool {
         let teams = gpu::block_count();
-        if teams == 1 {
-            return lane == 0;
-        }
         let helpers = helpers.min(gpu::block_size());
         let lanes = Lanes::first(helpers);
         // SAFETY: the caller's promise. The last team acquires what every other released.
@@ -145,6 +146,10 @@ impl Values {
             if lanes.ballot(lane == 0 && slots.deposit(self.list)) == 0 {
                 return false;
             }
+            if teams == 1 {
+                return lane == 0;
+            }
+            Device::acquire();
             lanes.sync();
             let used = teams.min(slots.count);
             if lane < used {
@@ -173,7 +178,8 @@ pub struct Slots {
 }
 
 impl Slots {
-    /// Leaves a team's values in a slot. True if every other team has already done so.
+    /// Leaves a team's values in a slot. True if every other team has already done so; the
+    /// caller then acquires their values. An only team keeps its own.
     ///
     /// With a slot for each team, the result does not depend on timing. With fewer, teams take
     /// slots in the order they finish. So a team never waits for one that is still computing, only
@@ -182,13 +188,16 @@ impl Slots {
     unsafe fn deposit(self, list: List) -> bool {
         // SAFETY: a kernel with this reduction has a launch environment, and the slot is ours.
         unsafe {
-            let [started, finished] = &(*launch::environment()).counters;
+            let launch = launch::environment();
             let teams = gpu::block_count();
-            let ticket = if teams <= self.count {
+            let ticket = if teams > self.count.max(1) {
+                (*launch).teams_started.fetch_add(1)
+            } else if teams > 1 {
                 gpu::block_id()
             } else {
-                started.fetch_add(1)
+                return true;
             };
+            let finished = &(*launch).teams_finished;
             let slot = ticket % self.count.max(1);
             if ticket == slot {
                 (self.store)(self.buffer, slot as i32, list);
@@ -200,11 +209,7 @@ impl Slots {
                 (self.combine_into)(self.buffer, slot as i32, list);
             }
             Device::release();
-            let is_last = finished.fetch_add(1) + 1 == teams;
-            if is_last {
-                Device::acquire();
-            }
-            is_last
+            finished.fetch_add(1) + 1 == teams
         }
     }
 }

@@ -55,15 +55,22 @@ macro_rules! variables {
 /// The array has that element.
 #[inline(always)]
 pub unsafe fn element<T>(first: *const T, index: u32) -> &'static T {
-    const { assert!(size_of::<T>().is_multiple_of(4)) };
-    let words = index as usize * (size_of::<T>() / 4);
-    // SAFETY: the caller's promise.
-    unsafe {
-        &*inline_ir::ir!((first: *const u8 = first.cast(), words: usize = words) -> *const u8,
-            "%first = addrspacecast ptr %0 to ptr addrspace(3); \
-             %at = getelementptr inbounds i32, ptr addrspace(3) %first, i64 %1; \
-             addrspacecast ptr addrspace(3) %at to ptr")
-        .cast()
+    macro_rules! index_by {
+        ($type:literal) => {
+            // SAFETY: the caller's promise.
+            unsafe {
+                &*inline_ir::ir!((first: *const u8 = first.cast(), index: u32 = index) -> *const u8,
+                    "%first = addrspacecast ptr %0 to ptr addrspace(3); %index = zext i32 %1 to i64; \
+                     %at = getelementptr inbounds ", $type, ", ptr addrspace(3) %first, i64 %index; \
+                     addrspacecast ptr addrspace(3) %at to ptr").cast()
+            }
+        };
+    }
+    const { assert!(matches!(size_of::<T>(), 4 | 8)) };
+    if size_of::<T>() == 4 {
+        index_by!("i32")
+    } else {
+        index_by!("i64")
     }
 }
 

@@ -90,19 +90,23 @@ impl Source {
 fn gather<T: Copy + 'static>(team: Team, each: u32, word: T) -> T {
     // SAFETY: the callers see that there is a slot of this type for every word.
     let slot = |index| unsafe { gpu::element(warp_words().as_ptr().cast::<Shared<T>>(), index) };
+    let slots = (size_of_val(warp_words()) / size_of::<T>()) as u32;
     let lane = gpu::thread_id() & (gpu::warp_size() - 1);
+    let (warp, readers) = match each {
+        1 => (
+            gpu::keep_here(gpu::warp_id()),
+            gpu::warps_for(gpu::keep_here(team.size())),
+        ),
+        // The caller is about to pick the first warp too, and the two branches become one.
+        _ => (gpu::warp_id(), gpu::warp_size()),
+    };
     team.barrier();
     if lane < each {
-        slot(gpu::warp_id() * each + lane).set(word);
+        slot(warp * each + lane).set(word);
     }
     team.barrier();
-    let words = if each == 1 {
-        gpu::keep_here(team.warps())
-    } else {
-        WIDE_SLOTS
-    };
-    if gpu::thread_id() < words {
-        slot(gpu::thread_id()).get()
+    if gpu::thread_id() < readers {
+        slot(gpu::thread_id() % slots).get()
     } else {
         word
     }
