@@ -24,14 +24,15 @@ pub fn restrain(ir: &str, gpu: Gpu) -> String {
             continue;
         };
         let (head, body) = function.split_once('\n').unwrap_or((function, ""));
-        // LLVM prints a function's attributes in a comment above it. Either hint may mean inlining at -O0.
-        let is_inlined = before.lines().last().is_some_and(|comment| {
+        // LLVM lists the attributes above the function. At -O0 `teamstack cc` inlines some that
+        // are `noinline`, as well as those that are `alwaysinline`.
+        let may_be_inlined = before.lines().last().is_some_and(|comment| {
             comment.starts_with("; Function Attrs:") && comment.contains("inline")
         });
         restrained += &format!("{before}\ndefine {head}\n");
         if head.starts_with("internal ") {
             restrained += &restrain_helper(body, gpu);
-        } else if gpu == Gpu::Nvidia && !is_inlined && body.lines().count() >= LARGE {
+        } else if gpu == Gpu::Nvidia && !may_be_inlined && body.lines().count() >= LARGE {
             restrained += &restrain_if_unoptimized(body);
         } else {
             restrained += body;
