@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use anyhow::{Result, bail};
+use teamstack_image::CudaRelease;
 
 use crate::runtime::Vendor;
 
@@ -36,6 +37,32 @@ pub struct Arch {
 }
 
 impl Arch {
+    /// Every supported architecture.
+    pub fn all() -> impl Iterator<Item = Self> {
+        supported().map(|(name, vendor)| Self {
+            name: name.to_owned(),
+            vendor,
+        })
+    }
+
+    /// The oldest CUDA whose ptxas knows this GPU, and the newest if later ones have dropped it.
+    pub fn cuda_releases(&self) -> Option<(CudaRelease, Option<CudaRelease>)> {
+        let capability = capability(&self.name)?;
+        let (major, minor) = match capability {
+            ..=80 => (11, 0),
+            86 => (11, 1),
+            87 => (11, 4),
+            90 if self.name.ends_with('a') => (12, 0),
+            89 | 90 => (11, 8),
+            100 | 101 | 120 => (12, 8),
+            103 | 121 => (12, 9),
+            _ => (13, 0),
+        };
+        // CUDA 13 dropped Volta, and calls sm_101 sm_110.
+        let last = matches!(capability, 70 | 72 | 101).then_some(CudaRelease::new(12, 9));
+        Some((CudaRelease::new(major, minor), last))
+    }
+
     pub fn vendor(&self) -> Vendor {
         self.vendor
     }

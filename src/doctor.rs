@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use crate::arch::Arch;
 use crate::cache;
@@ -12,7 +12,7 @@ use crate::flags::teamstack_libraries;
 use crate::gpu::{self, Gpu};
 use crate::message::{BAD, DOUBTFUL, GOOD};
 use crate::runtime::{self, Options, Vendor};
-use crate::toolchain::{self, LLVM_MAJOR, Toolchain};
+use crate::toolchain::{self, Cuda, LLVM_MAJOR, Toolchain};
 
 #[derive(Default)]
 struct Report {
@@ -49,7 +49,7 @@ pub fn doctor() -> Result<ExitCode> {
         Ok(toolchain) => check_llvm(&mut report, &toolchain),
         Err(error) => report.essential("clang", Err(error)),
     }
-    let nvidia = report.optional("NVIDIA tools", toolchain::cuda_path().map(shown));
+    let nvidia = report.optional("NVIDIA tools", Cuda::find(&[]).map(describe));
     let amd = report.optional("AMD libraries", toolchain::rocm_path().map(shown));
     report.broken |= !nvidia && !amd;
 
@@ -79,6 +79,11 @@ pub fn doctor() -> Result<ExitCode> {
 
 fn shown(path: PathBuf) -> String {
     path.display().to_string()
+}
+
+fn describe(cuda: Cuda) -> String {
+    let release = cuda.release.map(|release| format!(" ({release})"));
+    shown(cuda.path) + &release.unwrap_or_default()
 }
 
 fn check_llvm(report: &mut Report, toolchain: &Toolchain) {
@@ -115,15 +120,30 @@ fn check_llvm(report: &mut Report, toolchain: &Toolchain) {
 }
 
 fn check_gpu(gpu: &Gpu) -> Result<String> {
-    ensure!(gpu.arch.parse::<Arch>().is_ok(), "{gpu} is not supported");
+    let arch: Arch = (gpu.arch.parse()).map_err(|_| anyhow!("{gpu} is not supported"))?;
     let fix = match gpu.vendor {
         Vendor::Nvidia => "link that name to libcuda.so.1 in a folder on LD_LIBRARY_PATH",
-        Vendor::Amd => "install ROCm's hsa-rocr and put its lib folder on LD_LIBRARY_PATH",
+        Vendor::Amd => {
+            "install hsa-rocr from ROCm 6.3 or later, and put its lib folder on LD_LIBRARY_PATH"
+        }
     };
     ensure!(
         gpu::driver_loads(gpu.vendor),
         "{gpu}: the host runtime cannot load {}; {fix}",
         gpu::driver_name(gpu.vendor)
     );
+    // Having no toolkit at all has a row of its own.
+    if gpu.vendor == Vendor::Nvidia && Cuda::find(&[]).is_ok() {
+        let cuda = Cuda::find(&[arch]).with_context(|| gpu.to_string())?;
+        let releases = cuda.release.zip(gpu::cuda_driver());
+        if let Some(why) =
+            releases.and_then(|(toolkit, driver)| toolchain::too_new(toolkit, driver))
+        {
+            bail!(
+                "{gpu}: the toolkit in {} is too new: {why}",
+                shown(cuda.path)
+            );
+        }
+    }
     Ok(gpu.to_string())
 }

@@ -8,7 +8,7 @@ use anyhow::{Result, bail, ensure};
 use crate::arch::Arch;
 use crate::cache;
 use crate::runtime::{self, Options, Vendor};
-use crate::toolchain::{self, Toolchain};
+use crate::toolchain::{self, Cuda, Toolchain};
 use crate::words::text;
 
 pub const ARCHIVE: &str = "libompdevice.a";
@@ -45,8 +45,12 @@ impl Build {
         self.archs.iter().any(|arch| arch.vendor() == vendor)
     }
 
+    /// A toolkit that knows all the NVIDIA architectures.
     pub fn cuda_path(&self) -> Result<PathBuf> {
-        self.cuda.clone().map_or_else(toolchain::cuda_path, Ok)
+        match &self.cuda {
+            Some(path) => Cuda::at(path).check(&self.archs).map(|()| path.clone()),
+            None => Ok(Cuda::find(&self.archs)?.path),
+        }
     }
 
     /// Flags that suit a compile step, a link step and both at once, with no warnings.
@@ -91,6 +95,15 @@ impl Build {
         let mut flags = library_flags(toolchain, vendor, text(&libraries)?);
         if self.lto || vendor == Vendor::Amd {
             flags.extend(embed_bitcode_flags(vendor));
+        }
+        let ptx_90 = vendor == Vendor::Nvidia && toolchain::needs_ptx_90(&self.archs);
+        if ptx_90 {
+            ensure!(
+                self.lto || compiler == Compiler::Clang,
+                "flang 22 cannot write PTX for sm_88 or sm_110 by itself; build with \
+                 `teamstack fc`, and without -fno-offload-lto"
+            );
+            flags.extend(ptx_90_flags(compiler));
         }
         match (vendor, compiler) {
             (Vendor::Amd, _) => {
@@ -183,6 +196,13 @@ pub fn embed_bitcode_flags(vendor: Vendor) -> [String; 2] {
         Vendor::Amd => "-mllvm=-lto-embed-bitcode=optimized",
     };
     to_device_linker(vendor, option)
+}
+
+/// Asks for the PTX of CUDA 13, at the compile step and again at the link.
+pub fn ptx_90_flags(compiler: Compiler) -> Vec<String> {
+    let mut flags = to_device_linker(Vendor::Nvidia, "-plugin-opt=-mattr=+ptx90").to_vec();
+    flags.extend((compiler == Compiler::Clang).then(|| "--cuda-feature=+ptx90".to_owned()));
+    flags
 }
 
 /// Names the bitcode that clang imports into each file when it does not optimize at link time.

@@ -6,6 +6,7 @@ use std::{fmt, fs};
 
 use anyhow::{Context, Result, ensure};
 use libloading::Library;
+use teamstack_image::CudaRelease;
 
 use crate::arch::Arch;
 use crate::runtime::Vendor;
@@ -66,6 +67,19 @@ fn open(name: &str) -> Option<&'static Library> {
     Some(Box::leak(Box::new(library)))
 }
 
+fn open_cuda() -> Option<&'static Library> {
+    open("libcuda.so.1").or_else(|| open(driver_name(Vendor::Nvidia)))
+}
+
+/// The release of CUDA that NVIDIA's driver was made for, if there is a driver.
+pub fn cuda_driver() -> Option<CudaRelease> {
+    type Version = unsafe extern "C" fn(*mut c_uint) -> c_int;
+    let mut version = 0;
+    // SAFETY: the type is that of `cuda.h` but for a sign, and the pointer is to a live local.
+    let status = unsafe { open_cuda()?.get::<Version>("cuDriverGetVersion").ok()?(&mut version) };
+    (status == 0).then(|| CudaRelease::from_driver_version(version))
+}
+
 /// Asks the CUDA driver, which honours `CUDA_VISIBLE_DEVICES`. `None` if it is absent or fails.
 fn nvidia() -> Option<Vec<Gpu>> {
     const CAPABILITY_MAJOR: c_int = 75;
@@ -76,7 +90,7 @@ fn nvidia() -> Option<Vec<Gpu>> {
     type Name = unsafe extern "C" fn(*mut c_char, c_int, c_int) -> c_int;
     type Attribute = unsafe extern "C" fn(*mut c_int, c_int, c_int) -> c_int;
 
-    let cuda = open("libcuda.so.1").or_else(|| open(driver_name(Vendor::Nvidia)))?;
+    let cuda = open_cuda()?;
     let ok = |status: c_int| (status == 0).then_some(());
     // SAFETY: the types above are those of `cuda.h`, and every pointer is to a live local of the
     // size that the call is told.

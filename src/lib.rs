@@ -5,7 +5,7 @@
 //! - the process itself: `environment`, `message`, `process`, `words`;
 //! - what the command carries: [`runtime`], [`stand_ins`];
 //! - plain values: [`arch`], [`size`];
-//! - what the machine has: [`toolchain`], [`gpu`], [`cache`];
+//! - what the machine has: [`toolchain`], [`gpu`], [`cache`]; what a program has: `images`;
 //! - the subcommands: [`flags`], and on it [`compile`], [`install`] and [`doctor`]; [`run`];
 //! - the command line: [`cli`].
 
@@ -17,6 +17,7 @@ pub mod doctor;
 mod environment;
 pub mod flags;
 pub mod gpu;
+mod images;
 pub mod install;
 mod message;
 mod process;

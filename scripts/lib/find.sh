@@ -59,14 +59,27 @@ has_rust_src() {
 
 has_lints() { cargo clippy --version &>/dev/null && cargo fmt --version &>/dev/null; }
 
+# is_cuda DIR [MAJOR]
+is_cuda() {
+  holds "$1" bin/{ptxas,nvlink} nvvm/libdevice/libdevice.10.bc include &&
+    [[ -z ${2:-} || $("$1/bin/ptxas" --version) == *"release $2."* ]]
+}
+
+# The user's own toolkit may be of any release. Ours is replaced if it is not the one that we install.
 has_cuda() {
   local dir
   for dir in "${CUDA_PATH:-}" "${CUDA_HOME:-}" "${CUDA_ROOT:-}" "$(prefix_of ptxas)" \
-    /usr/local/cuda /opt/cuda /usr/lib/cuda "$TEAMSTACK_HOME/cuda"; do
-    holds "$dir" bin/{ptxas,nvlink} nvvm/libdevice/libdevice.10.bc include && return
+    /usr/local/cuda /opt/cuda /usr/lib/cuda; do
+    is_cuda "$dir" && return
   done
-  return 1
+  has_cuda_12
 }
+
+has_cuda_12() { is_cuda "$TEAMSTACK_HOME/cuda" 12; }
+
+has_cuda_13() { is_cuda "$TEAMSTACK_HOME/cuda-13" 13; }
+
+has_nvdisasm() { holds "$TEAMSTACK_HOME/nvdisasm" bin/nvdisasm; }
 
 has_rocm() {
   local dir

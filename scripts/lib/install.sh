@@ -75,18 +75,29 @@ install_rust_src() {
 
 install_lints() { rustup_within 120 component add clippy rustfmt; }
 
-install_cuda() {
-  local from=$scratch/cuda-packages to=$scratch/cuda
-  if have python3 && ! have micromamba; then
-    pip_unpack "$from" 'nvidia-cuda-nvcc==13.0.*' 'nvidia-nvvm==13.0.*'
-    from+=/nvidia/cu13
-  else
-    conda_create "$from" --no-deps cuda-nvcc-tools=13.0 cuda-nvvm-tools=13.0
-  fi
+# fetch_cuda RELEASE NAME. PyPI has no nvlink for CUDA 12, so both come from conda-forge.
+fetch_cuda() {
+  local release=$1 from=$scratch/cuda-packages to=$scratch/$2
+  conda_create "$from" --no-deps {cuda-nvcc-tools,cuda-nvvm-tools}"=$release"
   mkdir -p "$to"/{bin,include,nvvm/libdevice}
   install "$from"/bin/{ptxas,nvlink,fatbinary} "$to/bin"
   cp "$from/nvvm/libdevice/libdevice.10.bc" "$to/nvvm/libdevice"
-  keep "$to" cuda
+  # clang learns a toolkit's release from this line.
+  echo "#define CUDA_VERSION $((${release%.*} * 1000 + ${release#*.} * 10))" >"$to/include/cuda.h"
+  keep "$to" "$2"
+}
+
+# Its code loads on drivers from 525 on, and it is the last release that knows the V100.
+install_cuda() { fetch_cuda 12.9 cuda; }
+
+install_cuda_12() { install_cuda; }
+
+install_cuda_13() { fetch_cuda 13.0 cuda-13; }
+
+# This release reads the images of both toolkits, from Volta on.
+install_nvdisasm() {
+  conda_create "$scratch/nvdisasm" --no-deps cuda-nvdisasm=12.9
+  keep "$scratch/nvdisasm" nvdisasm
 }
 
 install_rocm() {

@@ -8,17 +8,18 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result, ensure};
 
+use super::inputs::Inputs;
 use super::libdevice::redirect_math;
 use super::link;
 use crate::environment::prepend_to_search_path;
 use crate::flags::{Build, Compiler};
 use crate::process::{cannot_start, exit_code};
 use crate::runtime::Vendor;
-use crate::toolchain::{LIBDEVICE, Toolchain};
+use crate::toolchain::{LIBDEVICE, Toolchain, needs_ptx_90};
 use crate::words::text;
 
 /// A program and its arguments.
@@ -55,7 +56,7 @@ pub fn fc(build: &Build, args: &[OsString]) -> Result<ExitCode> {
     };
     // With nothing to change, or a command line that it rejects, the driver speaks for itself.
     if !steps.iter().any(is_ptxas) {
-        return Ok(exit_code(link::run(&mut driver())?));
+        return link::finish(link::run(&mut driver())?, &Inputs::scan(args));
     }
     for mut step in steps {
         if is_ptxas(&step) {
@@ -64,13 +65,16 @@ pub fn fc(build: &Build, args: &[OsString]) -> Result<ExitCode> {
             let action = step.iter_mut().find(|arg| *arg == "-S");
             *action.context(UNEXPECTED)? = "-emit-llvm".to_owned();
             step.push("-flto=full".to_owned());
+            if needs_ptx_90(&build.archs) {
+                step.extend(["-target-feature", "+ptx90"].map(str::to_owned));
+            }
         }
         let status = link::run(command(step[0].as_ref()).args(&step[1..]))?;
         if !status.success() {
             return Ok(exit_code(status));
         }
     }
-    Ok(ExitCode::SUCCESS)
+    link::finish(ExitStatus::default(), &Inputs::scan(args))
 }
 
 /// flang finds CUDA by the `ptxas` on `PATH`, and without one aborts over a PTX version.

@@ -11,7 +11,7 @@ const CXX_EXTENSIONS: &[&str] = &[
     "cc", "cp", "cpp", "cxx", "c++", "C", "CC", "CPP", "CXX", "ii",
 ];
 const FORTRAN_EXTENSIONS: &[&str] = &["f", "for", "f90", "f95", "f03", "f08"];
-const STOPS_BEFORE_LINKING: &[&str] = &["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"];
+const STOPS_BEFORE_LINKING: &[&str] = &["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only", "-###"];
 
 /// Whether the argument after `flag` belongs to it, and so is neither an input nor our option.
 pub fn takes_value(flag: &OsStr) -> bool {
@@ -27,6 +27,8 @@ pub struct Inputs {
     pub links: bool,
     /// The last optimization flag is `-O0`.
     pub unoptimized: bool,
+    /// What `-o` names.
+    pub output: Option<PathBuf>,
     pub has_c: bool,
     pub has_fortran: bool,
     has_cxx_source: bool,
@@ -50,6 +52,10 @@ impl Inputs {
                     Some(joined.into())
                 };
                 language = name.filter(|name| name != "none");
+            } else if text == "-o" || text == "--output" {
+                inputs.output = args.next().map(PathBuf::from);
+            } else if let Some(joined) = joined_output(&text) {
+                inputs.output = Some(joined.into());
             } else if takes_value(&arg) {
                 args.next();
             } else if STOPS_BEFORE_LINKING.contains(&&*text) {
@@ -74,10 +80,23 @@ impl Inputs {
         }
     }
 
+    /// The file that a link writes, if there is anything to link.
+    pub fn linked_file(&self) -> Option<&Path> {
+        let has_input =
+            self.has_c || self.has_fortran || self.has_cxx_source || !self.binaries.is_empty();
+        (self.links && has_input).then(|| self.output.as_deref().unwrap_or("a.out".as_ref()))
+    }
+
     /// Whether any input is C++, be it a source file, an object or an archive's member.
     pub fn has_cxx(&self) -> bool {
         self.has_cxx_source || (self.links && self.binaries.iter().any(|file| is_cxx_binary(file)))
     }
+}
+
+/// The file of `-oFILE` or `--output=FILE`.
+fn joined_output(arg: &str) -> Option<&str> {
+    let short = arg.strip_prefix("-o").filter(|_| !arg.starts_with("-obj"));
+    short.or(arg.strip_prefix("--output="))
 }
 
 /// The words of a response file (`@file`), or else the argument itself.

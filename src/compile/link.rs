@@ -1,14 +1,16 @@
-//! Runs a step that may link NVIDIA code, and deals with two surprises from NVIDIA's tools.
+//! Runs a step that may link NVIDIA code, and deals with the surprises from NVIDIA's tools.
 
+use std::fs;
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Command, ExitCode, ExitStatus, Stdio};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
-use crate::message;
-use crate::process::cannot_start;
+use super::inputs::Inputs;
+use crate::process::{cannot_start, exit_code};
 use crate::runtime::Vendor;
+use crate::{images, message};
 
 const UNKNOWN_STACK: &str = "cannot be statically determined";
 const OPTIMIZED_DEBUG: &str = "ptxas fatal   : Optimized debugging not supported";
@@ -41,6 +43,19 @@ pub fn run(command: &mut Command) -> Result<ExitStatus> {
         );
     }
     Ok(status)
+}
+
+/// Ends a build whose last step had this `status`. An image that the tools garbled is not kept.
+pub fn finish(status: ExitStatus, inputs: &Inputs) -> Result<ExitCode> {
+    if let Some(file) = inputs.linked_file().filter(|_| status.success()) {
+        // What cannot be read is no program, such as the output of a partial link.
+        let images = images::images_in(file).unwrap_or_default();
+        if let Some(why) = images.iter().find_map(images::Image::defect) {
+            fs::remove_file(file)?;
+            bail!(why);
+        }
+    }
+    Ok(exit_code(status))
 }
 
 fn capture(command: &mut Command) -> Result<(ExitStatus, Vec<u8>)> {

@@ -17,7 +17,7 @@ pub use inputs::takes_value;
 
 use crate::flags::{Build, Compiler};
 use crate::message;
-use crate::process::{cannot_start, exit_code};
+use crate::process::cannot_start;
 use crate::runtime::Vendor;
 use crate::toolchain::Toolchain;
 
@@ -67,7 +67,7 @@ pub fn cc(build: &Build, args: &[OsString], force_cxx: bool) -> Result<ExitCode>
     }
 
     if filtered {
-        return Ok(exit_code(link::run(&mut clang)?));
+        return link::finish(link::run(&mut clang)?, &inputs);
     }
     Err(clang.exec()).with_context(|| cannot_start(&clang))
 }

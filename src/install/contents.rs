@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::flags::{self, HEADER};
+use crate::flags::{self, Compiler, HEADER};
 use crate::message;
 use crate::runtime::{self, Options, Vendor};
-use crate::toolchain::{self, LLVM_MAJOR, Toolchain};
+use crate::toolchain::{self, Cuda, LLVM_MAJOR, Toolchain};
 use crate::words::{quote, text};
 
 pub const CLANG_CONFIG: &str = "share/teamstack/teamstack.cfg";
@@ -50,6 +50,15 @@ impl Contents {
 
         let mut files = Vec::new();
         for vendor in Vendor::ALL {
+            // The other vendor can still be served. This one's builds must say why they cannot.
+            if let Some(why) = options.heap_refusal(vendor) {
+                message::warning(format!("installing for AMD only, since {why}"));
+                let path = format!("lib/{}/{}", vendor.triple(), runtime::MALLOC_HEADER_NAME);
+                let error =
+                    format!("#error \"Teamstack was installed for AMD only, since {why}\"\n");
+                files.push((path, error.into()));
+                continue;
+            }
             for entry in fs::read_dir(flags::teamstack_libraries(&toolchain, vendor, &options)?)? {
                 let entry = entry?;
                 let path = format!("lib/{}/{}", vendor.triple(), entry.file_name().display());
@@ -138,6 +147,13 @@ impl Configs {
         flags.extend(flags::embed_bitcode_flags(Vendor::Nvidia));
         flags.extend(flags::nvidia_malloc_flags(&library_dir(Vendor::Nvidia)));
         flags.extend((self.cuda.iter()).map(|cuda| format!("--cuda-path={}", cuda.display())));
+        if self
+            .cuda
+            .as_ref()
+            .is_some_and(|cuda| Cuda::at(cuda).reads_ptx_90())
+        {
+            flags.extend(flags::ptx_90_flags(Compiler::Clang));
+        }
         // Not `-isystem`, which would upset the order of system headers if the prefix were /usr.
         flags.push(format!("-idirafter{PREFIX}/include"));
         flags

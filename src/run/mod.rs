@@ -14,12 +14,13 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use program::{Image, Program};
+use program::Program;
 pub use simulator::{Simulation, stand_in_dir};
 
 use crate::environment::mpi_rank;
 use crate::gpu::{self, Gpu};
-use crate::message;
+use crate::images::Image;
+use crate::{message, toolchain};
 
 /// The statuses with which `env` and `timeout` tell their own failures from the program's.
 const REFUSED: u8 = 125;
@@ -109,7 +110,19 @@ fn on_gpu(program: &Program) -> Result<(String, Vec<&Image>)> {
         "{} cannot be loaded for {gpu} (see `teamstack doctor`)",
         gpu::driver_name(gpu.vendor)
     );
-    Ok((format!("the GPU: {gpu}"), program.images_for(&gpu.arch)))
+    let images = program.images_for(&gpu.arch);
+    for image in &images {
+        if let Some(why) = image.defect() {
+            bail!(why);
+        }
+        let releases = image.toolkit.zip(gpu::cuda_driver());
+        if let Some(why) =
+            releases.and_then(|(toolkit, driver)| toolchain::too_new(toolkit, driver))
+        {
+            bail!("{}: {why}", image.file.display());
+        }
+    }
+    Ok((format!("the GPU: {gpu}"), images))
 }
 
 /// By default the host runtime quietly runs a region on the host if no device takes it.

@@ -1,28 +1,13 @@
 //! Finds the program that a command line runs, and the GPU images that it will load.
 
 use std::ffi::OsString;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result};
-use memchr::memmem;
-use memmap2::Mmap;
-use teamstack_image::{OffloadImage, Role, offload_images};
+use anyhow::Result;
 
 use crate::arch;
-use crate::runtime::Vendor;
-
-/// What running an image depends on.
-#[derive(Clone, Debug)]
-pub struct Image {
-    /// The executable or shared library that holds it.
-    pub file: PathBuf,
-    pub vendor: Vendor,
-    pub arch: String,
-    pub has_bitcode: bool,
-    pub stack_unknown: bool,
-}
+use crate::images::{Image, images_in, map_elf};
 
 #[derive(Debug, Default)]
 pub struct Program {
@@ -83,14 +68,6 @@ fn is_openmp_runtime(library: &Path) -> bool {
     matches!(stem, Some("libomp" | "libgomp" | "libiomp5"))
 }
 
-/// `None` for a script, or a file that may be executed but not read.
-fn map_elf(path: &Path) -> Option<Mmap> {
-    let file = File::open(path).ok()?;
-    // SAFETY: the file must not change while it is mapped, which the loader is about to rely on too.
-    let bytes = unsafe { Mmap::map(&file) }.ok()?;
-    bytes.starts_with(b"\x7fELF\x02\x01").then_some(bytes)
-}
-
 /// Every library that the loader would load at the start, by asking it.
 fn shared_libraries(executable: &Path) -> Vec<PathBuf> {
     let mut ldd = Command::new("ldd");
@@ -102,39 +79,4 @@ fn shared_libraries(executable: &Path) -> Vec<PathBuf> {
     };
     let listing = String::from_utf8_lossy(&listing);
     listing.lines().filter_map(path).collect()
-}
-
-fn images_in(file: &Path) -> Result<Vec<Image>> {
-    let Some(bytes) = map_elf(file) else {
-        return Ok(Vec::new());
-    };
-    let describe_all = |found: Vec<_>| found.iter().map(|image| describe(file, image)).collect();
-    offload_images(&bytes)
-        .and_then(describe_all)
-        .with_context(|| file.display().to_string())
-}
-
-fn describe(file: &Path, found: &OffloadImage) -> Result<Image, teamstack_image::Error> {
-    let mut described = Image {
-        file: file.to_owned(),
-        vendor: match found.vendor {
-            teamstack_image::Vendor::Nvidia => Vendor::Nvidia,
-            teamstack_image::Vendor::Amd => Vendor::Amd,
-        },
-        arch: found.arch.to_owned(),
-        has_bitcode: false,
-        stack_unknown: false,
-    };
-    // Under `-fopenmp-target-jit` the image is not machine code yet. A GPU can still run it.
-    if found.bytes.starts_with(b"BC") {
-        return Ok(described);
-    }
-    let image = found.parse()?;
-    // Where some files were compiled without LTO, the bitcode is there but lacks their kernels.
-    described.has_bitcode = image.bitcode.is_some_and(|bitcode| {
-        let mut kernels = image.kernels.iter().filter(|k| k.role() == Role::Program);
-        kernels.all(|kernel| memmem::find(bitcode, kernel.name.as_bytes()).is_some())
-    });
-    described.stack_unknown = image.stack_unknown();
-    Ok(described)
 }

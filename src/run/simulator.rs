@@ -6,10 +6,11 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::program::{Image, Program};
+use super::program::Program;
 use crate::arch::Arch;
 use crate::cache;
 use crate::environment::{mpi_rank, prepend_to_search_path};
+use crate::images::Image;
 use crate::stand_ins::{self, Driver};
 
 /// What to simulate. Whatever is not set here, the `TEAMSTACK_SIM_*` variables may set.

@@ -1,12 +1,14 @@
 //! What a link can choose about the runtime.
 
 use super::Vendor;
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use teamstack_algorithms::{pages, stack::GRANULE};
 
 const DEFAULT_HEAP: u64 = 256 << 20;
 const MIN_HEAP: u64 = 1 << 20;
 const MAX_HEAP: u64 = 64 << 30;
+/// ptxas counts an image's variables in 32 bits. This leaves 4 MiB beside the heap and its map.
+const MAX_NVIDIA_HEAP: u64 = 4088 << 20;
 const PAGE: u64 = pages::PAGE as u64;
 /// What one word of the heap's map covers.
 const WORD_BYTES: u64 = pages::WORD_PAGES as u64 * PAGE;
@@ -52,7 +54,22 @@ impl Options {
             heap <= MAX_HEAP,
             "--heap {heap} is too large: the limit is {MAX_HEAP} bytes (64G)"
         );
-        Ok(())
+        self.heap_refusal(vendor).map_or(Ok(()), |why| bail!(why))
+    }
+
+    /// Why this vendor cannot have a heap that the other could.
+    pub fn heap_refusal(&self, vendor: Vendor) -> Option<String> {
+        let too_large = |heap: &u64| (MAX_NVIDIA_HEAP + 1..=MAX_HEAP).contains(heap);
+        let heap = self
+            .heap
+            .filter(too_large)
+            .filter(|_| vendor == Vendor::Nvidia)?;
+        Some(format!(
+            "--heap {heap} is more than an NVIDIA image can hold: the limit is {MAX_NVIDIA_HEAP} \
+             bytes ({}M). For more, set LIBOMPTARGET_HEAP_SIZE when the program runs: a full heap \
+             goes on into the driver's",
+            MAX_NVIDIA_HEAP >> 20
+        ))
     }
 
     /// IR that defines the variables that depend on these options.

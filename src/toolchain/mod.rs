@@ -1,5 +1,6 @@
 //! Finds LLVM and the vendors' tools. `scripts/setup` looks in the same places.
 
+mod cuda;
 mod llvm;
 mod vendors;
 
@@ -7,8 +8,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 
+pub use cuda::{Cuda, LIBDEVICE, cuda_path, needs_ptx_90, too_new};
 pub use llvm::{LLVM_MAJOR, Toolchain};
-pub use vendors::{LIBDEVICE, cuda_path, rocm_path};
+pub use vendors::rocm_path;
 
 use crate::environment::{path_from_env, xdg_dir};
 use crate::runtime::Vendor;

@@ -28,6 +28,8 @@ pub(crate) fn read<'data>(file: &Elf<'data>) -> Result<Image<'data>, Error> {
         bitcode: elf::section(file, ".llvmbc")?,
         frames: frames(file, prologue::Isa::new(arch, warp_size))?,
         globals: elf::variables(file.dynamic_symbols())?,
+        toolkit: None,
+        misplaced_variable: None,
         kernels,
     })
 }
@@ -80,6 +82,7 @@ fn kernel(map: &Value) -> Result<Kernel, Error> {
         scalar_registers: number(".sgpr_count")?,
         shared_bytes: number(".group_segment_fixed_size")?.into(),
         reserved_shared_bytes: 0,
+        barriers: 0,
         stack_bytes: number(".private_segment_fixed_size")?.into(),
         stack_unknown: map[".uses_dynamic_stack"].as_bool().unwrap_or(false),
         max_threads: Some(number(".max_flat_workgroup_size")?),

@@ -1,20 +1,21 @@
 //! NVIDIA's cubins.
 //!
 //! NVIDIA does not document their `.nv.info` sections. The names and numbers here are what
-//! `cuobjdump -elf` of CUDA 13.0 shows.
+//! `cuobjdump -elf` and `nvdisasm` of CUDA 12.9 and 13.0 show.
 
 use std::collections::BTreeMap;
 
-use object::{Object, ObjectSection, ObjectSymbol, SymbolIndex};
+use object::{Object, ObjectSection, ObjectSymbol, SymbolIndex, SymbolKind};
 
 use crate::elf::{self, Elf, LE};
-use crate::{Error, Image, Kernel, Vendor};
+use crate::{CudaRelease, Error, Image, Kernel, Vendor};
 
 const MAX_THREADS: u8 = 0x05;
 const FRAME_SIZE: u8 = 0x11;
 const MIN_STACK_SIZE: u8 = 0x12;
 const CBANK_PARAM_SIZE: u8 = 0x19;
 const REGCOUNT: u8 = 0x2f;
+const NUM_BARRIERS: u8 = 0x4c;
 
 /// In `st_other`: the function is a kernel.
 const ENTRY: u8 = 0x10;
@@ -110,11 +111,13 @@ pub(crate) fn read<'data>(file: &Elf<'data>) -> Result<Image<'data>, Error> {
             reserved_shared_bytes: shared_bytes.min(RESERVED_SHARED) * u64::from(reserves_shared),
             stack_bytes: known_stack.or(figure(FRAME_SIZE)).unwrap_or(0).into(),
             stack_unknown: known_stack.is_none(),
+            barriers: barriers_in_flags(file, name),
             ..Kernel::default()
         };
         for attribute in attributes(file, &format!(".nv.info.{name}"))? {
             match attribute.kind {
                 CBANK_PARAM_SIZE => kernel.argument_bytes = attribute.half_word()?.into(),
+                NUM_BARRIERS => kernel.barriers = (attribute.half_word()? & 0xff).into(),
                 MAX_THREADS => {
                     let sides = [attribute.word(0)?, attribute.word(1)?, attribute.word(2)?];
                     kernel.max_threads = sides.into_iter().reduce(u32::saturating_mul);
@@ -132,7 +135,44 @@ pub(crate) fn read<'data>(file: &Elf<'data>) -> Result<Image<'data>, Error> {
         kernels,
         frames,
         globals: elf::variables(file.symbols())?,
+        toolkit: toolkit(file)?,
+        misplaced_variable: misplaced_variable(file)?,
     })
+}
+
+/// Before version 8 of the ABI, the count is part of the flags of the kernel's code.
+fn barriers_in_flags(file: &Elf, kernel: &str) -> u32 {
+    let code = file.section_by_name(&format!(".text.{kernel}"));
+    let flags = code.map_or(0, |code| code.elf_section_header().sh_flags.get(LE).0);
+    (flags >> 20 & 0x1f) as u32
+}
+
+fn toolkit(file: &Elf) -> Result<Option<CudaRelease>, Error> {
+    let header = file.elf_header();
+    if header.e_ident.abi_version < 8 {
+        let tenths = header.e_version.get(LE);
+        return Ok(Some(CudaRelease::new(tenths / 10, tenths % 10)));
+    }
+    Ok(elf::section(file, ".note.nv.tkinfo")?.and_then(CudaRelease::from_banner))
+}
+
+/// The largest variable, if the variables together are larger than the section that holds them.
+fn misplaced_variable(file: &Elf) -> Result<Option<String>, Error> {
+    let Some(section) = file.section_by_name(".nv.global") else {
+        return Ok(None);
+    };
+    let variables = || {
+        file.symbols().filter(|symbol| {
+            symbol.kind() == SymbolKind::Data && symbol.section_index() == Some(section.index())
+        })
+    };
+    let bytes = variables().fold(0u64, |sum, symbol| sum.saturating_add(symbol.size()));
+    let largest = variables().max_by_key(ObjectSymbol::size);
+    let misplaced = largest.filter(|_| bytes > section.size());
+    Ok(misplaced
+        .map(|symbol| symbol.name())
+        .transpose()?
+        .map(str::to_owned))
 }
 
 fn arch(file: &Elf) -> String {

@@ -12,6 +12,7 @@ mod cubin;
 mod elf;
 mod host;
 mod prologue;
+mod release;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -20,6 +21,7 @@ use object::elf::{EM_AMDGPU, EM_CUDA};
 
 pub use elf::copy_image_at;
 pub use host::{OffloadImage, offload_images};
+pub use release::CudaRelease;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Vendor {
@@ -41,6 +43,11 @@ pub struct Image<'data> {
     pub frames: BTreeMap<String, u64>,
     /// The sizes of the variables that the host can look up.
     pub globals: BTreeMap<String, u64>,
+    /// The toolkit that made a cubin.
+    pub toolkit: Option<CudaRelease>,
+    /// A variable that does not lie within its section. ptxas counts an image's variables in 32
+    /// bits, and from 4 GiB on lays them over one another without a word.
+    pub misplaced_variable: Option<String>,
 }
 
 /// What the back end says that a kernel needs.
@@ -57,6 +64,8 @@ pub struct Kernel {
     pub shared_bytes: u64,
     /// The part of `shared_bytes` that NVIDIA keeps for itself.
     pub reserved_shared_bytes: u64,
+    /// How many of NVIDIA's numbered barriers a team takes: up to the highest that it names.
+    pub barriers: u32,
     /// Private stack of each thread; only a lower bound if `stack_unknown`.
     pub stack_bytes: u64,
     /// Recursion, an indirect call or a variable-sized array hid the stack need from the linker.
