@@ -8,7 +8,9 @@
 ; Zeros take no room in the file, and the linker drops them if nothing allocates.
 @__teamstack_heap = hidden addrspace(1) global [HEAP_BYTES x i8] zeroinitializer, align 128
 @__teamstack_heap_map = hidden addrspace(1) global [MAP_WORDS x i64] zeroinitializer, align 8
+@__teamstack_heap_slabs = hidden addrspace(1) global [MAP_WORDS x i32] zeroinitializer, align 4
 @__teamstack_heap_pages = hidden addrspace(4) constant i32 HEAP_PAGES
+@__teamstack_heap_growth = hidden addrspace(4) constant i32 GROWTH_WORDS
 
 @__teamstack_checking = hidden addrspace(4) constant i8 CHECKING
 @__teamstack_reporting = hidden addrspace(4) constant i8 REPORTING

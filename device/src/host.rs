@@ -1,4 +1,4 @@
-//! Reaching the user: output, and stopping with a message.
+//! Reaching the host: output, more memory, and stopping with a message.
 
 pub mod fail;
 #[cfg(target_arch = "nvptx64")]
@@ -6,10 +6,10 @@ mod nvidia;
 mod rpc;
 
 #[cfg(target_arch = "nvptx64")]
-pub use nvidia::{print, report_fatal};
+pub use nvidia::{device_memory, print, report_fatal};
 pub use rpc::call;
 #[cfg(target_arch = "amdgpu")]
-pub use rpc::{print, report_fatal};
+pub use rpc::{device_memory, print, report_fatal};
 
 use core::ffi::c_char;
 

@@ -6,7 +6,7 @@
 use crate::abi::{KernelEnvironment, LaunchEnvironment, Mode};
 use bitflags::bitflags;
 use gpu::Shared;
-use gpu::atomic::{Atomic, Block, Scope};
+use gpu::atomic::{Atomic, Block};
 
 bitflags! {
     #[derive(Clone, Copy)]
@@ -65,16 +65,15 @@ pub fn start(kernel: &KernelEnvironment, launch: *const LaunchEnvironment) {
     allocated_early().reset(0);
 }
 
-/// Called at least on each thread's first allocation.
+/// Called for the team's first allocation, before any thread's is served.
 #[inline(always)]
-pub fn note_allocation() {
-    if is_spmd() && region_level().load_acquire() == 0 {
-        allocated_early().store(1);
-        Block::release();
+pub fn note_first_allocation() {
+    if is_spmd() && !has(Traits::REWRITTEN) && region_level().peek() == 0 {
+        allocated_early().poke(1);
     }
 }
 
-/// Whether an SPMD kernel's threads have allocated before its parallel region.
+/// Whether the threads of a kernel that was written as SPMD have allocated before its region.
 #[inline(always)]
 pub fn has_allocated_early() -> bool {
     allocated_early().peek() != 0

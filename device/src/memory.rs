@@ -7,8 +7,7 @@
 
 pub mod allocator;
 mod checked;
-#[cfg(target_arch = "nvptx64")]
-mod driver_heap;
+mod growth;
 pub mod heap;
 mod instruments;
 pub mod malloc;
@@ -26,13 +25,13 @@ use crate::launch;
 use algorithms::pages::PAGE;
 use algorithms::spill::Source;
 use heap::Heap;
-use shared::{Attempt, Kernel};
+use shared::{Attempt, Kernel, Owner};
 
 /// Called by one thread, before the kernel's first barrier.
 #[inline(always)]
 pub fn start(kernel: &KernelEnvironment) {
     shared::arm();
-    spill::stacks().forget();
+    spill::start();
     instruments::start(kernel);
 }
 
@@ -43,24 +42,33 @@ pub fn finish() {
     shared::disarm();
 }
 
-/// Whether the team holds memory that it must [`abandon`].
+/// Whether the team holds any of the heap.
 #[inline(always)]
 pub fn has_spilled() -> bool {
-    spill::stacks().exists() || (instruments::is_reporting() && report::depths().exists())
+    spill::has_begun() || has_report_table()
 }
 
-pub use spill::abandon;
+/// Whether it holds more than its region, so that each thread must [`abandon`] its own part.
+#[inline(always)]
+pub fn has_more_than_region() -> bool {
+    spill::is_chained() || has_report_table()
+}
+
+#[inline(always)]
+fn has_report_table() -> bool {
+    instruments::is_reporting() && report::depths().exists()
+}
+
+pub use spill::{abandon, release_region};
 
 /// # Safety
 /// Called by one thread, after every thread's [`abandon`].
 #[inline(always)]
 pub unsafe fn release_tables() {
-    // SAFETY: the caller's promise.
-    unsafe {
-        spill::stacks().release();
-        if instruments::is_reporting() {
-            report::depths().release();
-        }
+    spill::leave_heap();
+    if instruments::is_reporting() {
+        // SAFETY: the caller's promise.
+        unsafe { report::depths().release() };
     }
 }
 
@@ -80,11 +88,13 @@ pub unsafe fn free(block: *mut u8, size: Size) {
 
 #[inline(always)]
 fn push(size: Size) -> *mut u8 {
-    match shared::try_push(size) {
-        Attempt::Pushed(block) => block,
-        Attempt::Full => spill::try_push(size).unwrap_or_else(|| push_slowly(size, false)),
-        Attempt::Undecided => push_slowly(size, false),
-    }
+    let block = match shared::try_push(size) {
+        Attempt::Pushed(block) => Some(block),
+        // SAFETY: the gate is open.
+        Attempt::Full => unsafe { spill::try_push(size) },
+        Attempt::Undecided => None,
+    };
+    block.unwrap_or_else(|| push_slowly(size, Owner::Caller))
 }
 
 #[inline(always)]
@@ -92,29 +102,36 @@ unsafe fn pop(block: *mut u8, size: Size) {
     // SAFETY: the caller's promise.
     unsafe {
         if !shared::try_pop(block, size) && !spill::try_pop(block, size) {
-            pop_slowly(block, size, false);
+            pop_slowly(block, size, Owner::Caller);
         }
     }
 }
 
-/// Takes the room from the leader's part of the shared stack, if `for_team`.
 #[cold]
 #[inline(never)]
-fn push_slowly(size: Size, for_team: bool) -> *mut u8 {
+fn push_slowly(size: Size, owner: Owner) -> *mut u8 {
     gpu::forbid_spmd_rewrite();
-    let kernel = shared::open(size, spill::prepare);
-    if kernel == Kernel::Regular {
-        launch::note_allocation();
+    let kernel = shared::open(size, |kernel| {
+        spill::prepare();
+        if kernel == Kernel::Regular {
+            launch::note_first_allocation();
+        }
+    });
+    if kernel != Kernel::BareGrid
+        && let Some(block) = shared::push(owner, size)
+    {
+        return block;
     }
-    let block = shared::push(stack_owner(for_team), kernel, size).unwrap_or_else(|| match kernel {
-        Kernel::Regular => spill::push(size),
+    let block = match kernel {
+        // SAFETY: the stack has just been opened.
+        Kernel::Regular => unsafe { spill::push(size) },
         Kernel::Bare | Kernel::BareGrid => {
             let bytes = size.bytes().checked_next_multiple_of(PAGE);
             bytes
                 .and_then(|bytes| Heap.claim(bytes))
                 .unwrap_or_default()
         }
-    });
+    };
     if block.is_null() {
         heap::exhausted(size.0)
     } else {
@@ -124,11 +141,11 @@ fn push_slowly(size: Size, for_team: bool) -> *mut u8 {
 
 #[cold]
 #[inline(never)]
-unsafe fn pop_slowly(block: *mut u8, size: Size, for_team: bool) {
+unsafe fn pop_slowly(block: *mut u8, size: Size, owner: Owner) {
     // SAFETY: the caller's promise, and each tier gets only blocks that it made.
     let freed = unsafe {
         if gpu::is_shared(block) {
-            shared::pop(stack_owner(for_team), block, size)
+            shared::contains(block) && shared::pop(owner, block, size)
         } else if shared::is_open() {
             spill::pop(block, size)
         } else {
@@ -141,19 +158,10 @@ unsafe fn pop_slowly(block: *mut u8, size: Size, for_team: bool) {
     }
 }
 
-#[inline(always)]
-fn stack_owner(for_team: bool) -> u32 {
-    if for_team {
-        shared::leader()
-    } else {
-        gpu::thread_id()
-    }
-}
-
 /// [`allocate`] for thread 0 of an outermost region, where it may borrow the main thread's room.
 #[inline(always)]
 pub fn allocate_for_team(size: Size) -> *mut u8 {
-    instruments::allocate(size, |size| push_slowly(size, true))
+    instruments::allocate(size, |size| push_slowly(size, Owner::Team))
 }
 
 /// # Safety
@@ -161,7 +169,11 @@ pub fn allocate_for_team(size: Size) -> *mut u8 {
 #[inline(always)]
 pub unsafe fn free_for_team(block: *mut u8, size: Size) {
     // SAFETY: the caller's promise.
-    unsafe { instruments::free(block, size, |block, size| pop_slowly(block, size, true)) };
+    unsafe {
+        instruments::free(block, size, |block, size| {
+            pop_slowly(block, size, Owner::Team)
+        })
+    };
 }
 
 /// A block whose size [`free_sized`] will find by itself, at the cost of a header.

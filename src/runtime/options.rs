@@ -7,7 +7,7 @@ use teamstack_algorithms::{pages, stack::GRANULE};
 const DEFAULT_HEAP: u64 = 256 << 20;
 const MIN_HEAP: u64 = 1 << 20;
 const MAX_HEAP: u64 = 64 << 30;
-/// ptxas counts an image's variables in 32 bits. This leaves 4 MiB beside the heap and its map.
+/// ptxas counts an image's variables in 32 bits. This leaves 2 MiB beside the heap and its tables.
 const MAX_NVIDIA_HEAP: u64 = 4088 << 20;
 const PAGE: u64 = pages::PAGE as u64;
 /// What one word of the heap's map covers.
@@ -72,6 +72,17 @@ impl Options {
         ))
     }
 
+    /// The bytes that a full heap first grows by.
+    fn first_growth(&self, vendor: Vendor) -> u64 {
+        match (vendor, self.heap) {
+            // The driver's heap is small unless the user has asked for more.
+            (Vendor::Nvidia, _) => 1 << 20,
+            (Vendor::Amd, None) => DEFAULT_HEAP / 2,
+            // Here nothing else would bound it.
+            (Vendor::Amd, Some(_)) => 0,
+        }
+    }
+
     /// IR that defines the variables that depend on these options.
     pub(super) fn variables(&self, vendor: Vendor) -> String {
         let (default, limit) = shared_stack_limits(vendor);
@@ -86,6 +97,7 @@ impl Options {
             ("HEAP_BYTES", heap),
             ("HEAP_PAGES", heap / PAGE),
             ("MAP_WORDS", heap / WORD_BYTES),
+            ("GROWTH_WORDS", self.first_growth(vendor) / WORD_BYTES),
             ("CHECKING", self.checked.into()),
             ("REPORTING", self.report.into()),
         ];

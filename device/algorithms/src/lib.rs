@@ -6,5 +6,7 @@ pub mod layout;
 pub mod loops;
 pub mod pages;
 pub mod reuse;
+pub mod slabs;
+pub mod slice;
 pub mod spill;
 pub mod stack;

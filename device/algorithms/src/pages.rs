@@ -59,8 +59,6 @@ impl Pages {
     #[inline(always)]
     pub unsafe fn claim(&self, bytes: usize, identity: u32, effort: Effort) -> Option<*mut u8> {
         let length = self.length(bytes)?;
-        // SAFETY: the caller vouches for the cursor.
-        let cursor = unsafe { &*in_global_memory(self.cursor) };
         let mut from = 0;
         let mut attempt = 0;
         loop {
@@ -95,12 +93,19 @@ impl Pages {
             let take = |&run: &Run| looks_free(run) && unsafe { self.take(run, Member::ONLY) };
             if let Some(run) = run.filter(take) {
                 if !ticket {
-                    cursor.store(run.end);
+                    // SAFETY: the caller's promise.
+                    unsafe { self.cursor() }.store(run.end);
                 }
                 return Some(self.start(run));
             }
             attempt += 1;
         }
+    }
+
+    #[inline(always)]
+    unsafe fn cursor(&self) -> &Atomic<u32, Device> {
+        // SAFETY: the public methods' callers vouch for it.
+        unsafe { &*in_global_memory(self.cursor) }
     }
 
     /// The pages of `bytes`, if the heap has so many.
@@ -116,7 +121,7 @@ impl Pages {
     #[inline(always)]
     pub unsafe fn draw(&self, length: u32) -> u32 {
         // SAFETY: the caller's promise.
-        unsafe { &*in_global_memory(self.cursor) }.fetch_add(length) % self.count.max(1)
+        unsafe { self.cursor() }.fetch_add(length) % self.count.max(1)
     }
 
     /// `None` if that reaches past the heap's end.
@@ -159,7 +164,11 @@ impl Pages {
     #[inline(always)]
     pub unsafe fn clear(&self, run: Run, member: Member) {
         for (page, mask) in masks(run, member) {
-            word(self.map, page).fetch_and(!mask);
+            match mask {
+                // Others can only be setting bits that are set, and leave those as they find them.
+                u64::MAX => word(self.map, page).store(0),
+                _ => drop(word(self.map, page).fetch_and(!mask)),
+            }
         }
     }
 
@@ -169,11 +178,46 @@ impl Pages {
     /// They were claimed from this heap, and nobody uses them any more.
     #[inline(always)]
     pub unsafe fn release(&self, start: *mut u8, bytes: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { self.release_share(start, bytes, Member::ONLY) }
+    }
+
+    /// Gives back `member`'s share of whole pages.
+    ///
+    /// # Safety
+    /// As for [`Self::release`].
+    #[inline(always)]
+    pub unsafe fn release_share(&self, start: *mut u8, bytes: usize, member: Member) {
         Device::release();
         let first = self.page_of(start);
         let end = first + (bytes / PAGE) as u32;
         // SAFETY: the caller's promise.
-        unsafe { self.clear(Run { first, end }, Member::ONLY) };
+        unsafe { self.clear(Run { first, end }, member) };
+    }
+
+    /// Where claimant `number` of many, which all want `length` pages, can try without a ticket.
+    /// The places go down from the heap's end, away from the tickets.
+    #[inline(always)]
+    pub fn place(&self, number: u32, length: u32) -> Option<Run> {
+        let end = self.count - number.checked_rem(self.count.checked_div(length)?)? * length;
+        Some(Run {
+            first: end - length,
+            end,
+        })
+    }
+
+    /// Claims all the pages of one word of the map, if all are free.
+    ///
+    /// # Safety
+    /// The fields are as documented, and the map has that word.
+    #[inline(always)]
+    pub unsafe fn take_word(&self, index: u32) -> bool {
+        let word = word(self.map, index * WORD_PAGES);
+        let taken = word.load() == 0 && word.compare_and_swap(0, u64::MAX) == 0;
+        if taken {
+            Device::acquire();
+        }
+        taken
     }
 
     /// The page that the next ticket starts at.
@@ -183,7 +227,7 @@ impl Pages {
     #[inline(always)]
     pub unsafe fn next_ticket(&self) -> u32 {
         // SAFETY: the caller's promise.
-        unsafe { &*in_global_memory(self.cursor) }.load() % self.count.max(1)
+        unsafe { self.cursor() }.load() % self.count.max(1)
     }
 
     /// Claims the first `length` free pages from `first` on, if they end by `end`.

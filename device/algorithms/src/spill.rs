@@ -1,23 +1,45 @@
-//! One thread's stack in global memory: a chain of segments, newest first.
+//! One thread's stack in global memory: a cursor, and a chain of segments.
 //!
 //! ```text
-//! floor - PAGE   floor        top          end
-//!     | Segment   |   room     |  blocks    |
+//! 63     48 47                  4 3     0
+//! |  room  |         top         | dealt |      the cursor; room in granules
+//!
+//! start     floor        top          end
+//!   | Segment |   room     |  blocks    |       whole pages
 //! ```
 //!
-//! Pushing and popping on the newest segment mostly touch only [`Spill`]. That segment
-//! stays when it empties, so a loop never goes back to the heap. Older ones go back as they empty
-//! and leave their size as credit for the next, so after a pass or two a loop that once crossed
-//! segments runs in a single one.
+//! The cursor is in the *current* segment, the first of the chain, and pushing and popping there
+//! touch nothing else. The first segment is just large enough for the first block. A team may deal
+//! those out from one claim, and their headers are then written only if a slow path needs them:
+//! until then, `dealt` counts the segment's pages.
+//!
+//! The current segment stays when it empties, so a loop never goes back to the heap. Others go back
+//! as they empty and leave their size as credit for the next, so after a pass or two a loop that
+//! once crossed segments runs in a single one.
+
+mod segment;
 
 use crate::pages::PAGE;
-use crate::stack::{Hole, Size, Stack};
-use core::ptr::null_mut;
+use crate::stack::{GRANULE, Size};
+use core::ptr::{null_mut, with_exposed_provenance_mut};
+use segment::{HEADER, Segment};
 
-/// The room of a thread's first segment: 512 bytes, and the padding between them.
-pub const FIRST_ROOM: usize = 768;
+/// What a thread's first two segments take together, if its blocks are small.
+pub const SHALLOW_BYTES: usize = 7 * PAGE;
+/// The largest segment that is dealt to threads that have not asked for it. It holds 512 bytes.
+pub const MOST_DEALT: usize = 5 * PAGE;
 /// The most room that a thread keeps without using it.
 pub const KEPT_ROOM: usize = 128 << 10;
+/// Smaller segments would lose too much to their headers, and larger ones would lie half empty.
+const USUAL_BYTES: usize = 10 * PAGE;
+
+/// No heap lies above this, so a cursor can use the bits from here on.
+pub const ADDRESS_LIMIT: u64 = 1 << 48;
+const TOP: u64 = ADDRESS_LIMIT - GRANULE as u64;
+const DEALT: u64 = GRANULE as u64 - 1;
+/// What a byte of room adds to a cursor.
+const ROOM: u64 = ADDRESS_LIMIT / GRANULE as u64;
+const MOST_ROOM: usize = (1 << 20) - GRANULE;
 
 /// Where segments come from, in multiples of [`PAGE`].
 pub trait Source {
@@ -28,66 +50,56 @@ pub trait Source {
     unsafe fn release(&self, start: *mut u8, bytes: usize);
 }
 
-/// The newest segment's `top` and `floor`. All zeros is an empty stack with no segment.
-#[repr(C, align(16))]
-pub struct Spill {
-    top: *mut u8,
-    floor: *mut u8,
-}
+/// The cursor. Zero is an empty stack with no segment.
+#[derive(Debug)]
+#[repr(transparent)]
+pub struct Spill(u64);
 
-struct Segment {
-    /// In the newest segment, `top` is current only between `enter` and `leave`.
-    stack: Stack,
-    end: *mut u8,
-    older: *mut Segment,
-    /// The room of this segment and those before it, when it was opened.
-    depth: usize,
-    /// The largest block that it or an older segment was opened for.
-    largest: usize,
-    /// Room given back since it was opened.
-    credit: usize,
+/// The bytes of the smallest segment that holds a block, unless that overflows.
+#[inline(always)]
+pub fn segment_for(size: Size) -> Option<usize> {
+    Some(size.bytes().checked_add(HEADER + PAGE - 1)? & !(PAGE - 1))
 }
 
 impl Spill {
-    pub const EMPTY: Self = Self {
-        top: null_mut(),
-        floor: null_mut(),
-    };
+    pub const EMPTY: Self = Self(0);
 
-    /// Takes a block if the newest segment has room.
+    /// An empty stack in pages that are not its to release.
+    ///
+    /// # Safety
+    /// They are the thread's to use, and take from [`PAGE`] to [`MOST_DEALT`] bytes.
     #[inline(always)]
-    pub fn try_push(&mut self, size: Size) -> Option<*mut u8> {
-        // No address has its top bit set, so one that wraps below null compares as negative.
-        let bytes = isize::try_from(size.bytes()).ok()?;
-        let padding = size.padding_below(self.top.addr());
-        if (self.top.wrapping_offset(-bytes).addr() as isize) < self.floor.addr() as isize {
-            return None;
-        }
-        // The floor is aligned for any size, so a block that fits also fits after its padding.
-        if padding != 0 {
-            self.top = self.top.wrapping_sub(padding);
-            // SAFETY: there is room, so there is a segment, and the padding is part of it.
-            unsafe { Hole::dig(self.top, padding, &raw mut (*self.header()).stack.holes) };
-        }
-        self.top = self.top.wrapping_sub(size.bytes());
-        Some(self.top)
+    pub unsafe fn dealt(start: *mut u8, bytes: usize) -> Self {
+        let (start, bytes) = (start.expose_provenance() as u64, bytes as u64);
+        Self((bytes - HEADER as u64) * ROOM + bytes + bytes / PAGE as u64 + start)
     }
 
-    /// Frees `block` if nothing but one hole, such as padding, lies below it.
     #[inline(always)]
-    pub fn try_pop(&mut self, block: *mut u8, size: Size) -> bool {
-        // SAFETY: a stack with a floor has a segment.
-        let on_top = block == self.top
-            || (!self.floor.is_null()
-                && unsafe {
-                    Hole::fill(
-                        self.top,
-                        block.addr(),
-                        &raw mut (*self.header()).stack.holes,
-                    )
-                });
+    fn top(&self) -> *mut u8 {
+        with_exposed_provenance_mut((self.0 & TOP) as usize)
+    }
+
+    /// Takes a block if the current segment has room, and the block needs no padding.
+    #[inline(always)]
+    pub fn try_push(&mut self, size: Size) -> Option<*mut u8> {
+        let bytes = size.bytes().min(MOST_ROOM) as u64;
+        (self.0 >= bytes * ROOM && size.padding_below(self.0 as usize) == 0).then(|| {
+            self.0 -= bytes * (ROOM + 1);
+            self.top()
+        })
+    }
+
+    /// Frees `block` if it is on top.
+    ///
+    /// # Safety
+    /// It is live, with this size, on this stack or any other.
+    #[inline(always)]
+    pub unsafe fn try_pop(&mut self, block: *mut u8, size: Size) -> bool {
+        let on_top = block.addr() as u64 == self.0 & TOP;
         if on_top {
-            self.top = block.wrapping_add(size.bytes());
+            self.0 = self
+                .0
+                .wrapping_add((size.bytes() as u64).wrapping_mul(ROOM + 1));
         }
         on_top
     }
@@ -100,13 +112,12 @@ impl Spill {
     pub unsafe fn push(&mut self, size: Size, source: &impl Source) -> Option<*mut u8> {
         // SAFETY: the chain holds only live segments, which only this thread touches.
         unsafe {
-            let mut newest = self.enter();
-            let mut block = newest.as_mut().and_then(|segment| segment.stack.push(size));
-            if block.is_none() {
-                let needed = size.bytes().checked_next_multiple_of(PAGE);
-                block = needed.and_then(|needed| push_anew(&mut newest, needed, size, source));
-            }
-            self.leave(newest);
+            let mut current = self.enter();
+            let block = current
+                .as_mut()
+                .and_then(|segment| segment.push(size))
+                .or_else(|| push_anew(&mut current, size, source));
+            self.leave(current);
             block
         }
     }
@@ -119,200 +130,159 @@ impl Spill {
     pub unsafe fn pop(&mut self, block: *mut u8, size: Size, source: &impl Source) -> bool {
         // SAFETY: as in `push`.
         unsafe {
-            let newest = self.enter();
-            let (mut newer, mut owner) = (null_mut::<Segment>(), newest);
-            while !owner.is_null() && !((*owner).stack.floor..(*owner).end).contains(&block) {
+            let mut current = self.enter();
+            let (mut newer, mut owner) = (null_mut::<Segment>(), current);
+            while !owner.is_null() && !(*owner).holds(block) {
                 (newer, owner) = (owner, (*owner).older);
             }
-            if owner.is_null() {
-                return false;
-            }
-            (*owner).stack.pop(block, size);
-            let mut newest = newest;
-            if !newer.is_null() && (*owner).is_empty() {
+            if !owner.is_null() && (*owner).pop(block, size) && !newer.is_null() {
                 (*newer).older = (*owner).older;
-                let room = close(owner, source);
-                if room <= KEPT_ROOM {
-                    (*newest).credit += room;
-                    if (*newest).is_empty() {
-                        (*newest).credit += (*newest).room();
-                        newest = trim(newest, source);
+                let bytes = Segment::close(owner, source);
+                if bytes <= KEPT_ROOM + PAGE {
+                    (*current).held = (*current).held.saturating_sub(bytes as u32);
+                    (*current).earn(bytes);
+                    // Nothing stands in the way of one segment for all, so make the next push open it.
+                    if (*current).is_empty() {
+                        (*current).earn((*current).bytes());
+                        current = Segment::trim(current, source);
                     }
                 }
             }
-            self.leave(newest);
-            true
+            self.leave(current);
+            !owner.is_null()
         }
     }
 
-    /// The start and size of each segment. Each may be released as soon as it is named, with
-    /// whatever is live in it, if the stack is not used again.
+    /// The start and size of each segment that the stack has claimed. Each may be released as soon
+    /// as it is named, with whatever is live in it, if the stack is not used again.
     ///
     /// # Safety
     /// As for [`Self::push`].
     #[inline(always)]
     pub unsafe fn segments(&self) -> impl Iterator<Item = (*mut u8, usize)> {
-        let mut next = self.newest();
+        let mut next = match self.0 & DEALT {
+            0 => self.current(),
+            _ => null_mut(),
+        };
         core::iter::from_fn(move || {
-            // SAFETY: as in `push`; the link is read before its segment goes.
-            let segment = unsafe { next.as_ref()? };
+            // SAFETY: as in `push`; the link is read before its segment goes. One that was dealt
+            // is the oldest.
+            let segment = unsafe { next.as_ref() }.filter(|segment| !segment.is_dealt)?;
             let start = core::mem::replace(&mut next, segment.older);
-            Some((start.cast(), segment.end.addr() - start.addr()))
+            Some((start.cast(), segment.bytes()))
         })
     }
 
+    /// Null if there is no segment.
     #[inline(always)]
-    fn header(&self) -> *mut Segment {
-        self.floor.wrapping_sub(PAGE).cast()
+    fn current(&self) -> *mut Segment {
+        let floor = (self.0 & TOP) - self.0 / ADDRESS_LIMIT * GRANULE as u64;
+        with_exposed_provenance_mut(floor as usize & !(PAGE - 1))
     }
 
-    #[inline(always)]
-    fn newest(&self) -> *mut Segment {
-        if self.floor.is_null() {
-            null_mut()
-        } else {
-            self.header()
-        }
-    }
-
+    /// Brings the current segment's header up to date, until [`Self::leave`].
     #[inline(always)]
     unsafe fn enter(&self) -> *mut Segment {
-        let newest = self.newest();
-        // SAFETY: a header lies one page below every floor.
-        if let Some(segment) = unsafe { newest.as_mut() } {
-            segment.stack.top = self.top;
+        let current = self.current();
+        // SAFETY: a header lies below every floor.
+        unsafe {
+            if self.0 & DEALT != 0 {
+                let bytes = (self.0 & DEALT) as usize * PAGE;
+                Segment::open(current.cast(), bytes, null_mut());
+                (*current).is_dealt = true;
+            }
+            if let Some(segment) = current.as_mut() {
+                segment.set_top(self.top());
+            }
         }
-        newest
+        current
     }
 
     #[inline(always)]
-    unsafe fn leave(&mut self, newest: *mut Segment) {
-        // SAFETY: `newest` is null or live.
-        *self = match unsafe { newest.as_ref() } {
-            Some(Segment { stack, .. }) => Self {
-                top: stack.top,
-                floor: stack.floor,
-            },
-            None => Self::EMPTY,
-        };
+    unsafe fn leave(&mut self, current: *mut Segment) {
+        // SAFETY: `current` is null or live.
+        self.0 = unsafe { current.as_ref() }.map_or(0, |segment| {
+            segment.room() as u64 * ROOM + segment.top().expose_provenance() as u64
+        });
     }
 }
 
-impl Segment {
-    #[inline(always)]
-    fn is_empty(&self) -> bool {
-        self.stack.top == self.end
-    }
-
-    #[inline(always)]
-    fn room(&self) -> usize {
-        self.end.addr() - self.stack.floor.addr()
-    }
-}
-
-/// Retires the newest segment, which is too small, and pushes onto a new one.
+/// Pushes a block that does not fit the current segment onto a new one.
 #[inline(always)]
 unsafe fn push_anew(
-    newest: &mut *mut Segment,
-    needed: usize,
+    current: &mut *mut Segment,
     size: Size,
     source: &impl Source,
 ) -> Option<*mut u8> {
-    // SAFETY: `newest` is null or live at every step.
+    let needed = segment_for(size)?;
+    // SAFETY: `current` is null or live at every step.
     unsafe {
-        let mut wanted = FIRST_ROOM;
-        if let Some(segment) = newest.as_mut() {
-            // Room left over goes back to the heap in pieces too small to use. So a segment grows
-            // only for a run of equal blocks, as in recursion, or if it dwarfs them all.
-            let growth = (segment.depth / 2).min(2048).max(segment.depth / 8);
-            let fills =
-                segment.largest == size.bytes() || segment.largest.max(size.bytes()) <= growth / 4;
-            let growth = if fills { growth } else { 2 * PAGE };
-            wanted = growth
-                .max(core::mem::take(&mut segment.credit))
-                .min(KEPT_ROOM);
-            if segment.is_empty() {
-                wanted = wanted.max(segment.room());
-                let older = segment.older;
-                close(segment, source);
-                *newest = older;
-            } else {
-                *newest = trim(segment, source);
+        let (mut wanted, mut alone) = (needed, size.bytes() > KEPT_ROOM);
+        if let Some(segment) = current.as_mut().filter(|_| !alone) {
+            alone = stays_current(segment, needed);
+            if !alone {
+                wanted = wanted.max(next_size(segment, size));
+                *current = match (segment.is_empty(), segment.older) {
+                    (false, _) => Segment::trim(segment, source),
+                    (true, older) => {
+                        Segment::close(segment, source);
+                        older
+                    }
+                };
             }
         }
-        // A block too large to keep gets an empty segment above it. Its own is then an older one,
-        // and goes back with it. The page for that is claimed now, so that it cannot be lacking.
-        let cover = if needed > KEPT_ROOM { PAGE } else { 0 };
-        let mut room = wanted.next_multiple_of(PAGE).max(needed);
+        // A segment of one block is never the current one, so it goes back with that block. If there
+        // is no other, the page for one is claimed now, so that it cannot be lacking.
+        let cover = if alone && current.is_null() { PAGE } else { 0 };
         let start = loop {
-            match source.claim(room.checked_add(PAGE + cover)?) {
+            match source.claim(wanted.checked_add(cover)?) {
                 Some(start) => break start,
-                None if room > needed => room = needed,
+                None if wanted > needed => wanted = needed,
                 None => return None,
             }
         };
-        *newest = open(start.add(cover), room, size, *newest);
-        let block = (**newest).stack.push(size);
-        if cover != 0 {
-            *newest = open(start, 0, size, *newest);
+        let new = Segment::open(start.add(cover), wanted, *current);
+        if !alone {
+            *current = new;
+        } else {
+            if cover != 0 {
+                *current = Segment::open(start, PAGE, null_mut());
+            }
+            (*new).older = core::mem::replace(&mut (**current).older, new);
+            if size.bytes() <= KEPT_ROOM {
+                (**current).held = (**current).held.saturating_add(wanted as u32);
+            }
         }
-        block
+        (*new).push(size)
     }
 }
 
+/// Whether a block that needs a segment of `needed` should have it alone, and leave the room of
+/// this one to smaller blocks. Not in a loop, which has credit, nor in a run of equal blocks.
 #[inline(always)]
-unsafe fn open(start: *mut u8, room: usize, block: Size, older: *mut Segment) -> *mut Segment {
-    let segment = start.cast::<Segment>();
-    // SAFETY: the caller owns a page and `room` bytes from `start`.
-    unsafe {
-        let (floor, end) = (start.add(PAGE), start.add(PAGE + room));
-        let depth = older.as_ref().map_or(0, |older| older.depth) + room.min(KEPT_ROOM);
-        let largest = older
-            .as_ref()
-            .map_or(0, |older| older.largest)
-            .max(block.bytes());
-        let stack = Stack {
-            floor,
-            top: end,
-            holes: null_mut(),
-        };
-        segment.write(Segment {
-            stack,
-            end,
-            older,
-            depth,
-            largest,
-            credit: 0,
-        });
-    }
-    segment
+unsafe fn stays_current(segment: &Segment, needed: usize) -> bool {
+    // SAFETY: the caller vouches for the chain.
+    let repeats = unsafe { segment.older.as_ref() }.is_some_and(|last| last.bytes() == needed);
+    segment.held as usize >= SHALLOW_BYTES
+        && segment.room() >= PAGE
+        && segment.credit == 0
+        && !(repeats && segment.room() < needed / 2)
+        && !segment.is_empty()
 }
 
-/// Gives back the whole pages of a segment's room, moving its header up.
-#[inline(never)]
-unsafe fn trim(segment: *mut Segment, source: &impl Source) -> *mut Segment {
-    // SAFETY: the header moves by whole pages, into room that holds no block.
-    unsafe {
-        let mut header = segment.read();
-        let spare = (header.stack.top.addr() - header.stack.floor.addr()) / PAGE * PAGE;
-        if spare == 0 {
-            return segment;
-        }
-        header.stack.floor = header.stack.floor.add(spare);
-        let moved = segment.byte_add(spare);
-        moved.write(header);
-        source.release(segment.cast(), spare);
-        moved
-    }
-}
-
-/// Gives a segment back, and returns the room it had.
+/// The bytes for the segment after this one, which begins with a block of `size`.
 #[inline(always)]
-unsafe fn close(segment: *mut Segment, source: &impl Source) -> usize {
-    // SAFETY: the segment is live until the release.
-    unsafe {
-        let room = (*segment).room();
-        source.release(segment.cast(), PAGE + room);
-        room
-    }
+fn next_size(segment: &mut Segment, size: Size) -> usize {
+    let held = segment.held as usize;
+    let growth = match SHALLOW_BYTES.checked_sub(held) {
+        Some(rest @ 1..) => rest,
+        _ => USUAL_BYTES.max(held / 8),
+    };
+    let credit = core::mem::take(&mut segment.credit) as usize;
+    // A loop needs room for this block and for those that fitted before.
+    let again = match segment.is_empty() || credit != 0 {
+        true => segment.bytes().max(credit).max(size.bytes()),
+        false => 0,
+    };
+    growth.max(again).min(KEPT_ROOM).next_multiple_of(PAGE)
 }

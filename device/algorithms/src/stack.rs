@@ -122,27 +122,11 @@ impl Hole {
     /// # Safety
     /// `at` is an unused granule, and `link` is where it belongs in its stack's list.
     #[inline(always)]
-    pub unsafe fn dig(at: *mut u8, bytes: usize, link: *mut *mut Self) {
+    unsafe fn dig(at: *mut u8, bytes: usize, link: *mut *mut Self) {
         // SAFETY: a `Hole` is one granule.
         unsafe {
             at.cast::<Self>().write(Self { next: *link, bytes });
             *link = at.cast();
-        }
-    }
-
-    /// Removes the first hole of a list if it runs exactly from `top` to the address `block`.
-    ///
-    /// # Safety
-    /// `holes` starts the list of the stack that `top` belongs to.
-    #[inline(always)]
-    pub unsafe fn fill(top: *mut u8, block: usize, holes: *mut *mut Self) -> bool {
-        // SAFETY: `top` is not null, so a hole that is there exists.
-        unsafe {
-            let fits = (*holes).cast() == top && top.addr() + (**holes).bytes == block;
-            if fits {
-                *holes = (**holes).next;
-            }
-            fits
         }
     }
 }

@@ -33,6 +33,18 @@ macro_rules! scope {
     };
 }
 
+/// What a read-modify-write of this scope says about its memory. One that might be on fine-grained
+/// memory becomes a compare-and-swap loop, unless it is an addition.
+#[macro_export]
+macro_rules! memory_kind {
+    (Device) => {
+        ", !amdgpu.no.fine.grained.memory !{}"
+    };
+    ($scope:ident) => {
+        ""
+    };
+}
+
 per_axis!(
     thread_id = "llvm.amdgcn.workitem.id",
     block_id = "llvm.amdgcn.workgroup.id"

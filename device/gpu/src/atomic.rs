@@ -17,6 +17,9 @@ pub trait Scope {
 }
 
 /// An integer that the threads of scope `S` share.
+///
+/// At [`Device`] scope, `fetch_or`, `fetch_and` and `fetch_max` are only for the runtime's own memory.
+/// A program's variable, such as a lock, may be in host memory, where AMD's bus does not carry them.
 #[repr(transparent)]
 pub struct Atomic<T, S>(UnsafeCell<T>, PhantomData<S>);
 
@@ -114,13 +117,6 @@ macro_rules! operations {
                 ["load atomic ", $llvm, ", ptr %0"] ["unordered, align ", $align],
                 |cell| cell.load(SeqCst));
             operation!($scope $int $atomic:
-                /// [`Self::load_acquire`] where the memory may be garbage, which is still a number.
-                /// Else the optimizer takes a branch on it to mean that neither side is reached.
-                load_garbage() -> $int =
-                ["%bits = load atomic ", $llvm, ", ptr %0"]
-                ["acquire, align ", $align, "; freeze ", $llvm, " %bits"],
-                |cell| cell.load(SeqCst));
-            operation!($scope $int $atomic:
                 /// A store that the optimizer may move or delete, of a value that others store too.
                 poke(value) =
                 ["store atomic ", $llvm, " %1, ptr %0"] ["unordered, align ", $align],
@@ -128,17 +124,25 @@ macro_rules! operations {
             operation!($scope $int $atomic: store(value) =
                 ["store atomic ", $llvm, " %1, ptr %0"] ["monotonic, align ", $align],
                 |cell| cell.store(value, SeqCst));
+            operation!($scope $int $atomic:
+                /// A release followed by a store.
+                store_release(value) =
+                ["store atomic ", $llvm, " %1, ptr %0"] ["release, align ", $align],
+                |cell| cell.store(value, SeqCst));
             operation!($scope $int $atomic: fetch_add(value) -> $int =
                 ["atomicrmw add ptr %0, ", $llvm, " %1"] ["monotonic"],
                 |cell| cell.fetch_add(value, SeqCst));
             operation!($scope $int $atomic: fetch_or(value) -> $int =
-                ["atomicrmw or ptr %0, ", $llvm, " %1"] ["monotonic"],
+                ["atomicrmw or ptr %0, ", $llvm, " %1"]
+                ["monotonic", crate::vendor::memory_kind!($scope)],
                 |cell| cell.fetch_or(value, SeqCst));
             operation!($scope $int $atomic: fetch_and(value) -> $int =
-                ["atomicrmw and ptr %0, ", $llvm, " %1"] ["monotonic"],
+                ["atomicrmw and ptr %0, ", $llvm, " %1"]
+                ["monotonic", crate::vendor::memory_kind!($scope)],
                 |cell| cell.fetch_and(value, SeqCst));
             operation!($scope $int $atomic: fetch_max(value) -> $int =
-                ["atomicrmw umax ptr %0, ", $llvm, " %1"] ["monotonic"],
+                ["atomicrmw umax ptr %0, ", $llvm, " %1"]
+                ["monotonic", crate::vendor::memory_kind!($scope)],
                 |cell| cell.fetch_max(value, SeqCst));
             operation!($scope $int $atomic:
                 /// Stores `new` if the value is `old`. Returns the value found.
@@ -172,6 +176,25 @@ scopes! {
     Device;
     /// The GPU and the host.
     System;
+}
+
+#[cfg(any(target_arch = "amdgpu", target_arch = "nvptx64"))]
+impl Atomic<u64, Block> {
+    /// [`Self::load_acquire`] of shared memory that may be garbage, which is still a number. It is
+    /// volatile, or the optimizer would take a branch on it to mean that neither side is reached.
+    ///
+    /// # Safety
+    /// The word is in shared memory.
+    #[inline(always)]
+    pub unsafe fn load_garbage(&self) -> u64 {
+        // SAFETY: the caller's promise.
+        unsafe {
+            inline_ir::ir!((at: *mut u64 = self.as_ptr()) -> u64,
+                "%at = addrspacecast ptr %0 to ptr addrspace(3); \
+                 load atomic volatile i64, ptr addrspace(3) %at ", crate::vendor::scope!(Block),
+                " acquire, align 8")
+        }
+    }
 }
 
 /// The address of something that one thread of a block sets up for the others.

@@ -42,6 +42,7 @@ macro_rules! ir_functions {
 }
 
 /// Defines functions of an axis, 0 to 2, over intrinsics whose names end in `.x`, `.y` and `.z`.
+/// They have no branches, which LLVM 22 miscompiles for AMD at `-O0`.
 #[macro_export]
 macro_rules! per_axis {
     ($($function:ident = $intrinsic:literal),*) => {$(
@@ -49,11 +50,11 @@ macro_rules! per_axis {
         pub fn $function(axis: u32) -> u32 {
             // SAFETY: reading an id or a size has no precondition.
             unsafe {
-                match axis {
-                    0 => $crate::ir!(() -> u32, "call i32 @", $intrinsic, ".x()"),
-                    1 => $crate::ir!(() -> u32, "call i32 @", $intrinsic, ".y()"),
-                    _ => $crate::ir!(() -> u32, "call i32 @", $intrinsic, ".z()"),
-                }
+                $crate::ir!((axis: u32 = axis) -> u32,
+                    "%x = call i32 @", $intrinsic, ".x(); %y = call i32 @", $intrinsic, ".y(); ",
+                    "%z = call i32 @", $intrinsic, ".z(); %is_x = icmp eq i32 %0, 0; ",
+                    "%is_y = icmp eq i32 %0, 1; %other = select i1 %is_y, i32 %y, i32 %z; ",
+                    "select i1 %is_x, i32 %x, i32 %other")
             }
         }
     )*};

@@ -33,6 +33,14 @@ macro_rules! scope {
     };
 }
 
+/// What a read-modify-write of this scope says about its memory.
+#[macro_export]
+macro_rules! memory_kind {
+    ($scope:ident) => {
+        ""
+    };
+}
+
 per_axis!(
     thread_id = "llvm.nvvm.read.ptx.sreg.tid",
     block_size = "llvm.nvvm.read.ptx.sreg.ntid",
@@ -76,6 +84,8 @@ pub fn shuffle_half(lanes: u64, value: u32, half: u32) -> u32 {
     shuffle_down(lanes, value, half, warp_size())
 }
 
+/// Its number is 1. A block takes every barrier up to the highest that it names, from a pool that
+/// all blocks of a multiprocessor share.
 #[inline(always)]
 pub fn try_sync_threads(threads: u32) -> bool {
     // The hardware counts whole warps.
@@ -83,7 +93,7 @@ pub fn try_sync_threads(threads: u32) -> bool {
     if countable {
         // SAFETY: the count is a multiple of the warp size, as PTX demands.
         unsafe {
-            ir!((n: u32 = threads), "call void @llvm.nvvm.barrier.cta.sync.count(i32 7, i32 %0)");
+            ir!((n: u32 = threads), "call void @llvm.nvvm.barrier.cta.sync.count(i32 1, i32 %0)");
         }
     }
     countable

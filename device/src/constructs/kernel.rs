@@ -5,6 +5,7 @@ use crate::abi::{KernelEnvironment, LaunchEnvironment};
 use crate::launch::{self, Traits};
 use crate::memory;
 use crate::team::{self, state};
+use algorithms::loops::Member;
 use gpu::atomic::{Atomic, Block, Scope};
 
 gpu::variables! {
@@ -79,12 +80,23 @@ pub fn leave() {
 fn give_back() {
     // SAFETY: the program's code has ended in every thread, and the last one out sees the rest go.
     unsafe {
-        memory::abandon();
-        Block::release();
-        if threads_gone().fetch_add(1) + 1 == launch::live_threads() {
+        let mut member = Member {
+            id: gpu::thread_id(),
+            count: launch::thread_limit().min(gpu::warp_size()),
+        };
+        if memory::has_more_than_region() || state::states().exists() {
+            memory::abandon();
+            Block::release();
+            if threads_gone().fetch_add(1) + 1 != launch::live_threads() {
+                return;
+            }
             Block::acquire();
             memory::release_tables();
             state::states().release();
+            member = Member::ONLY;
+        }
+        if member.id < member.count {
+            memory::release_region(member);
         }
     }
 }

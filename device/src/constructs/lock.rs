@@ -19,6 +19,12 @@ pub struct Lock(Atomic<u64, Device>);
 
 const DEPTH: u64 = 0xffff;
 
+gpu::variables! {
+    /// Set while a wave takes a lock for each of its lanes, during which it never waits. It only
+    /// saves work, and orders nothing.
+    global lock_turn: Atomic<u32, Device>;
+}
+
 #[inline(always)]
 fn owner() -> u64 {
     launch::block_identity() >> 26 << 26 | u64::from(gpu::thread_id()) << 16
@@ -57,21 +63,43 @@ impl Lock {
         };
         let mut patience = gpu::warp_id() ^ gpu::block_id();
         loop {
-            let holder = self.take();
-            let hopeless = holder != 0 && holder ^ owner() < stalled;
-            if in_any_lane(hopeless) {
+            let holder = self.0.load();
+            if in_any_lane(holder != 0 && holder ^ owner() < stalled) {
                 refuse();
             }
-            if !in_any_lane(holder != 0) {
+            if !in_any_lane(holder != 0) && self.take_all(stalled) {
                 return;
-            }
-            // Holding one lock while a neighbour waits for another could deadlock two warps.
-            if holder == 0 {
-                self.release();
             }
             patience = patience.wrapping_mul(5).wrapping_add(1);
             (0..=patience % 4).for_each(|_| gpu::sleep());
         }
+    }
+
+    /// Takes the lock of every lane that cannot go on without the caller, or none: holding one while
+    /// a neighbour waits for another could deadlock two waves.
+    #[inline(always)]
+    fn take_all(&self, stalled: u64) -> bool {
+        let lanes = Lanes::active();
+        let several = gpu::LOCK_STEP && lanes.count() > 1;
+        // Waves that tried at once would each get some of their locks, and all give them back.
+        if several && lanes.elect(|| lock_turn().compare_and_swap(0, 1).into()) != 0 {
+            return false;
+        }
+        let mut taken = !several || !in_any_lane(self.0.load() != 0);
+        let holder = if taken { self.take() } else { 0 };
+        if in_any_lane(holder != 0) {
+            if holder == 0 {
+                self.release();
+            }
+            taken = false;
+        }
+        if several && lanes.is_leader() {
+            lock_turn().store(0);
+        }
+        if in_any_lane(holder != 0 && holder ^ owner() < stalled) {
+            refuse();
+        }
+        taken
     }
 
     #[inline(always)]

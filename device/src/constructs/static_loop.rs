@@ -122,7 +122,7 @@ pub fn distribute<T: Index>(
     signed: bool,
 ) {
     share(Some(league()), false, schedule, bounds, step, chunk, signed);
-    if launch::has_allocated_early() && !launch::has(launch::Traits::REWRITTEN) {
+    if launch::has_allocated_early() {
         thread_0_ends_loops().store(1);
         *bounds.has_last &= i32::from(gpu::thread_id() == 0);
     }

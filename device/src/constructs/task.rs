@@ -146,8 +146,11 @@ pub unsafe fn duplicate(task: *mut Task) -> *mut Task {
     // SAFETY: both blocks have that size.
     unsafe {
         let bytes = (*header(task)).bytes;
-        let copy = memory::allocate(block_size(bytes)).cast::<u128>();
-        (0..bytes / 16).for_each(|i| copy.add(i).write(header(task).cast::<u128>().add(i).read()));
+        let copy = memory::allocate(block_size(bytes)).cast::<gpu::Quad>();
+        (0..bytes / 16).for_each(|i| {
+            copy.add(i)
+                .write(header(task).cast::<gpu::Quad>().add(i).read())
+        });
         task_of(copy.cast())
     }
 }

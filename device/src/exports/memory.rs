@@ -2,10 +2,10 @@
 
 use crate::constructs::team_block;
 use crate::memory::{self, Size, heap};
-use gpu::Shared;
+use gpu::{Quad, Shared};
 
 gpu::variables! {
-    dynamic_shared dynamic_shared: Shared<u128>;
+    dynamic_shared dynamic_shared: Shared<Quad>;
 }
 
 /// Stays a call until OpenMPOpt has removed what globalization it can.

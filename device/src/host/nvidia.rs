@@ -1,4 +1,4 @@
-//! Output through the CUDA driver.
+//! Output and memory through the CUDA driver.
 
 use core::ffi::c_char;
 use gpu::driver;
@@ -21,4 +21,10 @@ pub unsafe fn print(format: *const c_char, arguments: *const u8) -> i32 {
 pub unsafe fn report_fatal(message: *const c_char) {
     // SAFETY: all three strings end in a zero.
     unsafe { driver::__assertfail(message, c"teamstack".as_ptr(), 0, c"runtime".as_ptr(), 1) }
+}
+
+/// Memory from the driver's heap, or null.
+#[inline(always)]
+pub fn device_memory(bytes: usize) -> *mut u8 {
+    driver::malloc(bytes)
 }

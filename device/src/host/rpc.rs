@@ -18,6 +18,8 @@ const MAX_PORTS: usize = 4096;
 enum Request {
     #[cfg(target_arch = "amdgpu")]
     WriteToStderr = 3,
+    #[cfg(target_arch = "amdgpu")]
+    Malloc = 10,
     CallHost = 12,
     /// The variant for arguments in 4-byte slots, which is how AMD's back end passes them.
     #[cfg(target_arch = "amdgpu")]
@@ -194,6 +196,20 @@ pub unsafe fn call(function: u64, data: *const u8, bytes: usize) -> Option<u64> 
     }
     port.exchange()?;
     Some(port.close())
+}
+
+/// Has the host runtime allocate device memory. Null if there is none, or no server answers.
+#[cfg(target_arch = "amdgpu")]
+#[inline(always)]
+pub fn device_memory(bytes: usize) -> *mut u8 {
+    let ask = || {
+        let port = Port::open(Request::Malloc)?;
+        // SAFETY: the packet is ours between exchanges.
+        unsafe { port.packet().write(bytes as u64) };
+        port.exchange()?;
+        Some(port.close())
+    };
+    ask().unwrap_or(0) as *mut u8
 }
 
 /// `printf`, formatted by the host. Negative if no server answers.

@@ -118,13 +118,9 @@ impl Allocator {
                 _ => return None,
             };
         }
-        malloc::allocate(
-            Header {
-                bytes,
-                owner: self.0,
-            },
-            align,
-        )
+        // The predefined allocators are all alike.
+        let owner = Self::NULL.0;
+        malloc::allocate(Header { bytes, owner }, align)
     }
 
     #[inline(always)]
@@ -146,7 +142,7 @@ impl Allocator {
         unsafe {
             let mut new = null_mut();
             if bytes != 0 {
-                let header = Header::of(old);
+                let header = malloc::describe(old);
                 let allocator = if self == Self::NULL {
                     Self(header.owner)
                 } else {

@@ -1,11 +1,11 @@
 //! The third tier: one heap for all teams and kernels of an image. See `algorithms::pages`.
 
-#[cfg(target_arch = "nvptx64")]
-use super::driver_heap;
+use super::growth;
 use crate::host::fail;
 use algorithms::loops::Member;
-use algorithms::pages::{Effort, Pages, Word};
+use algorithms::pages::{Effort, PAGE, Pages, Run, Word};
 use algorithms::reuse::Reuse;
+use algorithms::slabs::{self, Slabs};
 use algorithms::spill::Source;
 use core::ptr::null_mut;
 use gpu::atomic::{Atomic, Device};
@@ -20,30 +20,13 @@ struct Start(#[expect(dead_code, reason = "only its address is used")] u8);
 gpu::variables! {
     linked_global heap: Shared<Start>;
     linked_global heap_map: Word;
+    linked_global heap_slabs: slabs::State;
     linked_constant heap_pages: u32;
     global heap_cursor: Atomic<u32, Device>;
     global heap_reuse: Reuse;
-    /// How many tables teams hold.
+    global heap_slab_hints: slabs::Hints;
+    /// How many teams draw tickets.
     global heap_teams: Atomic<u32, Device>;
-}
-
-/// Only NVIDIA's driver has a heap to go on into.
-#[cfg(not(target_arch = "nvptx64"))]
-mod driver_heap {
-    #[inline]
-    pub fn piece_count() -> u32 {
-        0
-    }
-
-    #[inline]
-    pub fn piece(_index: u32) -> Option<super::Pages> {
-        None
-    }
-
-    #[inline]
-    pub fn grow(_bytes: usize, _pieces_seen: u32) -> bool {
-        false
-    }
 }
 
 #[inline(always)]
@@ -54,6 +37,13 @@ fn built_in() -> Pages {
         map: heap_map(),
         cursor: heap_cursor(),
     }
+}
+
+/// Only the built-in heap has them.
+#[inline(always)]
+pub fn slabs() -> Slabs<'static> {
+    // SAFETY: the link sizes the built-in heap and its states.
+    unsafe { Slabs::new(built_in(), heap_slabs(), heap_slab_hints()) }
 }
 
 pub struct Heap;
@@ -74,17 +64,17 @@ impl Source for Heap {
 #[inline(never)]
 unsafe fn release(start: *mut u8, bytes: usize) {
     // SAFETY: the caller's promise.
-    unsafe { release_inline(start, bytes) }
+    unsafe { release_inline(start, bytes, Member::ONLY) }
 }
 
-/// [`Source::release`] for the end of a kernel, where a call would cost every kernel registers.
+/// `member`'s share of [`Source::release`], for the end of a kernel, where a call would cost every kernel registers.
 ///
 /// # Safety
 /// As for that.
 #[inline(always)]
-pub unsafe fn release_inline(start: *mut u8, bytes: usize) {
+pub unsafe fn release_inline(start: *mut u8, bytes: usize, member: Member) {
     // SAFETY: the caller's promise.
-    unsafe { owner(start).release(start, bytes) }
+    unsafe { owner(start).release_share(start, bytes, member) }
 }
 
 /// Null if the heap is full.
@@ -114,6 +104,7 @@ pub unsafe fn release_lasting(start: *mut u8, bytes: usize) {
     unsafe { release(start, bytes) };
     if built_in().contains(start) {
         heap_reuse().note(&built_in(), start, bytes);
+        slabs().note_released(start);
     }
 }
 
@@ -142,24 +133,44 @@ fn claim_together(lanes: Lanes, bytes: usize) -> *mut u8 {
 }
 
 /// Together: tries the next pages of the built-in heap. Null if some of them are in use.
-///
-/// The leader draws the ticket and each lane marks a word of the map, so that a long claim takes one
-/// trip to memory, not one for each word.
 #[inline(never)]
-fn claim_by_ticket(lanes: Lanes, bytes: usize) -> *mut u8 {
+pub fn claim_by_ticket(lanes: Lanes, bytes: usize) -> *mut u8 {
+    let pages = built_in();
+    let length = pages
+        .length(bytes)
+        .filter(|&length| length <= LONGEST_BLIND_CLAIM);
+    // SAFETY: the link sizes the built-in heap.
+    let draw = |length| {
+        pages.run(
+            lanes.elect(|| unsafe { pages.draw(length) }.into()) as u32,
+            length,
+        )
+    };
+    take_together(lanes, length.and_then(draw))
+}
+
+/// Together: tries the pages that this team's number points to, if all teams want as many. That
+/// needs no ticket, and keeps a kernel on the same pages at each launch. Null if some are in use.
+#[inline(always)]
+pub fn claim_in_place(lanes: Lanes, bytes: usize) -> *mut u8 {
+    take_together(
+        lanes,
+        built_in().place(gpu::block_id(), (bytes / PAGE) as u32),
+    )
+}
+
+/// Together: each lane marks a word of the map, so that a long claim takes one trip to memory, not
+/// one for each word.
+#[inline(always)]
+fn take_together(lanes: Lanes, run: Option<Run>) -> *mut u8 {
     let pages = built_in();
     let member = Member {
         id: lanes.rank(),
         count: lanes.count(),
     };
-    // SAFETY: the link sizes the built-in heap.
+    // SAFETY: the link sizes the built-in heap, and the run is in it.
     unsafe {
-        if let Some(length) = pages
-            .length(bytes)
-            .filter(|&length| length <= LONGEST_BLIND_CLAIM)
-            && let first = lanes.elect(|| pages.draw(length).into())
-            && let Some(run) = pages.run(first as u32, length)
-        {
+        if let Some(run) = run {
             let taken = pages.take(run, member);
             if lanes.ballot(!taken) == 0 {
                 lanes.sync();
@@ -172,17 +183,22 @@ fn claim_by_ticket(lanes: Lanes, bytes: usize) -> *mut u8 {
     null_mut()
 }
 
-/// Together: claims a team's table. [`team_left`] follows its release.
+/// Together: claims pages that a team cannot do without.
 #[inline(always)]
 pub fn claim_for_team(lanes: Lanes, bytes: usize) -> *mut u8 {
     gpu::forbid_spmd_rewrite();
-    // Starting afresh on an idle heap keeps kernels on the same pages, and large runs whole.
-    if lanes.is_leader() && heap_teams().fetch_add(1) == 0 {
-        heap_cursor().store(0);
-    }
     Some(claim_together(lanes, bytes))
         .filter(|start| !start.is_null())
         .unwrap_or_else(|| exhausted(bytes))
+}
+
+/// Called once before a team draws tickets. [`team_left`] follows its last release.
+#[inline(always)]
+pub fn team_arrived() {
+    // Starting afresh on an idle heap keeps kernels on the same pages, and large runs whole.
+    if heap_teams().fetch_add(1) == 0 {
+        heap_cursor().store(0);
+    }
 }
 
 #[inline(always)]
@@ -193,46 +209,53 @@ pub fn team_left() {
 /// Null if the heap is full.
 #[inline(never)]
 fn claim(bytes: usize) -> *mut u8 {
-    let (mut effort, mut part, mut parts) = (Effort::Bounded, 0, 1);
+    let (mut effort, mut parts) = (Effort::Bounded, part_count());
+    // The newest part is the likeliest to have room.
+    let mut part = parts;
     loop {
+        part -= 1;
         let start = claim_from(part, bytes, effort);
         if !start.is_null() {
             return start;
         }
         if part == 0 {
-            parts = part_count();
-        }
-        part += 1;
-        if part == parts {
-            part = 0;
             effort = match effort {
                 Effort::Bounded => Effort::Exhaustive,
-                Effort::Exhaustive if driver_heap::grow(bytes, parts - 1) => Effort::Bounded,
+                Effort::Exhaustive if growth::grow(bytes, parts - 1) => Effort::Bounded,
                 Effort::Exhaustive => return null_mut(),
             };
+            if part_count() != parts {
+                (effort, parts) = (Effort::Bounded, part_count());
+            }
+            part = parts;
         }
     }
 }
 
 #[inline(never)]
 fn claim_from(index: u32, bytes: usize, effort: Effort) -> *mut u8 {
-    let identity = gpu::block_id().wrapping_mul(gpu::MAX_BLOCK_SIZE) + gpu::thread_id();
-    // SAFETY: the link sizes the built-in heap, and `driver_heap` its pieces.
-    unsafe { part(index).claim(bytes, identity, effort) }.unwrap_or_default()
+    // SAFETY: the link sizes the built-in heap, and `growth` its pieces.
+    unsafe { part(index).claim(bytes, identity(), effort) }.unwrap_or_default()
 }
 
-/// The built-in heap, then the driver's pieces.
+/// Tells the threads of a kernel apart.
+#[inline(always)]
+pub fn identity() -> u32 {
+    gpu::block_id().wrapping_mul(gpu::MAX_BLOCK_SIZE) + gpu::thread_id()
+}
+
+/// The built-in heap, then the pieces that it has grown by.
 #[inline(always)]
 fn part(index: u32) -> Pages {
     index
         .checked_sub(1)
-        .and_then(driver_heap::piece)
+        .and_then(growth::piece)
         .unwrap_or_else(built_in)
 }
 
 #[inline(always)]
 fn part_count() -> u32 {
-    1 + driver_heap::piece_count()
+    1 + growth::piece_count()
 }
 
 /// The part that holds a claimed address.
@@ -241,7 +264,7 @@ fn owner(address: *const u8) -> Pages {
     let mut pages = built_in();
     let mut piece = 0;
     while !pages.contains(address)
-        && let Some(next) = driver_heap::piece(piece)
+        && let Some(next) = growth::piece(piece)
     {
         (pages, piece) = (next, piece + 1);
     }
@@ -262,7 +285,7 @@ pub fn in_use() -> usize {
         .sum()
 }
 
-/// Includes what has been taken from the driver so far.
+/// Includes what it has grown by so far.
 #[inline(always)]
 pub fn capacity() -> usize {
     (0..part_count()).map(|index| part(index).capacity()).sum()

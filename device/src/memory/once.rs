@@ -1,59 +1,59 @@
 //! Setting up a team's state on first use.
 
-use gpu::Lanes;
-use gpu::atomic::{Atomic, Block, Scope};
+use gpu::atomic::{Atomic, Block};
+use gpu::{Lanes, Quad};
 
-/// Returns the value of `word` once it `is_ready`.
+/// Returns the value of `word`, last `seen` by the caller, once it `is_ready`.
 ///
 /// If it is not, the first lanes to arrive mark it `busy` and run `set_up` together, which gives
-/// the new value. Other warps wait. Any other value, garbage included, means not begun.
+/// the new value. Other lanes wait. Any other value, garbage included, means not begun.
 #[inline(always)]
 pub fn once(
     word: &Atomic<u64, Block>,
+    mut seen: u64,
     busy: u64,
     is_ready: impl Fn(u64) -> bool,
     set_up: impl FnOnce(Lanes) -> u64,
 ) -> u64 {
-    let seen = word.load_acquire();
-    if is_ready(seen) {
-        return seen;
-    }
-    let lanes = Lanes::active();
-    let seen = lanes.elect(|| {
-        loop {
-            let seen = word.load_acquire();
-            if is_ready(seen) {
-                break seen;
-            }
-            if seen != busy && word.compare_and_swap(seen, busy) == seen {
-                break busy;
-            }
-            gpu::sleep();
+    while !is_ready(seen) {
+        let lanes = Lanes::active();
+        let won = lanes.is_leader() && seen != busy && word.compare_and_swap(seen, busy) == seen;
+        if lanes.ballot(won) != 0 {
+            let value = set_up(lanes);
+            lanes.sync();
+            // Every lane stores it, so that none goes on to find it still busy.
+            word.store_release(value);
+            return value;
         }
-    });
-    if seen != busy {
-        return seen;
+        gpu::sleep();
+        seen = word.load_acquire();
     }
-    let value = set_up(lanes);
-    lanes.sync();
-    if lanes.is_leader() {
-        Block::release();
-        word.store(value);
-    }
-    lanes.sync();
-    value
+    seen
 }
 
-/// Together: zeroes `bytes`, rounded up to 16, from a 16-byte boundary.
+/// Together: runs `work` for each number below `count`, in one of the lanes.
+#[inline(always)]
+pub fn share_out(lanes: Lanes, count: u32, work: impl Fn(u32)) {
+    let mut index = lanes.rank();
+    while index < count {
+        work(index);
+        index += lanes.count();
+    }
+}
+
+/// Together: zeroes `bytes`, a multiple of 16, from a 16-byte boundary.
 ///
 /// # Safety
 /// The memory is valid, and nobody else uses it meanwhile.
 #[inline(always)]
 pub unsafe fn zero_together(lanes: Lanes, start: *mut u8, bytes: u32) {
-    let mut offset = lanes.rank() * 16;
-    while offset < bytes {
+    share_out(lanes, bytes / 16, |index| {
         // SAFETY: the caller's promise.
-        unsafe { start.add(offset as usize).cast::<u128>().write(0) };
-        offset += lanes.count() * 16;
-    }
+        unsafe {
+            start
+                .cast::<Quad>()
+                .add(index as usize)
+                .write(Quad::default())
+        };
+    });
 }

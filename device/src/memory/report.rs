@@ -6,7 +6,7 @@ use super::table::Table;
 use super::{Size, shared};
 use crate::abi::KernelEnvironment;
 use crate::{host, launch};
-use algorithms::layout::{Demand, Team};
+use algorithms::layout::{Demand, Leader};
 use algorithms::spill::KEPT_ROOM;
 use core::ffi::CStr;
 use gpu::Shared;
@@ -25,7 +25,8 @@ struct Entry {
     depth: [Atomic<u64, Device>; 2],
     align: Atomic<u32, Device>,
     threads: Atomic<u32, Device>,
-    has_main: Atomic<u32, Device>,
+    /// Of any launch: 1 if a thread led it, 2 if that was a main thread.
+    leader: Atomic<u32, Device>,
 }
 
 /// A thread's stack as it would be if everything fitted.
@@ -85,15 +86,11 @@ pub fn allocated(block: *mut u8, size: Size) {
     let depth = own_depth();
     depth.bytes = (depth.bytes + size.bytes() + size.align() - 1) & !(size.align() - 1);
     depth.blocks += 1;
-    let leader = if launch::is_spmd() {
-        0
-    } else {
-        launch::main_thread()
-    };
-    entry.depth[usize::from(gpu::thread_id() != leader)].fetch_max(depth.bytes as u64);
+    let leads = shared::leader() == Some(gpu::thread_id());
+    entry.depth[usize::from(!leads)].fetch_max(depth.bytes as u64);
     entry.align.fetch_max(size.align() as u32);
     entry.threads.fetch_max(launch::thread_slots());
-    entry.has_main.store((!launch::is_spmd()).into());
+    (entry.leader).fetch_max(u32::from(shared::leader().is_some()) + u32::from(!launch::is_spmd()));
 }
 
 #[inline(never)]
@@ -138,13 +135,13 @@ pub fn print() {
             others: entry.depth[1].load(),
             align: entry.align.load(),
         };
-        let team = Team {
-            threads: entry.threads.load(),
-            leader: 0,
-            leader_is_main: entry.has_main.load() != 0,
-            wish: 0,
+        let threads = entry.threads.load();
+        let leader = match entry.leader.load() {
+            0 => Leader::None,
+            1 => Leader::FirstToAsk,
+            _ => Leader::Main,
         };
-        match demand.least_stack(team, *stack_limit()) {
+        match demand.least_stack(threads, leader, *stack_limit()) {
             _ if entry.allocations[1].load() + entry.allocations[2].load() == 0 => {
                 line(c"    nothing spilled\n", [])
             }
@@ -154,7 +151,7 @@ pub fn print() {
             ),
             None => line(
                 c"    no --shared-stack can avoid spilling: one of %llu threads holds %llu bytes\n",
-                [team.threads.into(), demand.leader.max(demand.others)],
+                [threads.into(), demand.leader.max(demand.others)],
             ),
         }
     }

@@ -1,23 +1,17 @@
-//! The first tier: a stack per thread in the team's shared memory. See `algorithms::layout`.
+//! The first tier: a stack per thread in the team's shared memory. See `algorithms::slice` for a
+//! thread's part, and `algorithms::layout` for the whole.
 //!
-//! A thread's whole fast path is one word, its cursor:
-//!
-//! ```text
-//! 31            16 15          4 3    1  0
-//! |     room      |     top     |  0   | untidy |      both in bytes, top from the stack's start
-//! ```
-//!
-//! `untidy` is set while a block freed out of order is still a hole. It makes `top` match no block,
-//! so frees take the slow path, which absorbs holes. A cursor of 0 is not set up yet.
+//! Shared memory starts as garbage, and only a kernel that allocates should have the stack at all.
+//! So the team's first allocation sets it up, and a gate says whether that has happened.
 
 use super::Size;
-use super::once::{once, zero_together};
+use super::once::{once, share_out};
 use crate::launch;
-use algorithms::layout::{Layout, Team};
-use algorithms::stack::Stack;
-use core::ptr::null_mut;
-use gpu::Shared;
+use algorithms::layout::{GROUP, Layout, Leader, Pool, TEAM_ROOM, Team, holes_start};
+use algorithms::slice::{Cursor, Holes, Need};
+use algorithms::stack::GRANULE;
 use gpu::atomic::{Atomic, Block, Device};
+use gpu::{Lanes, Quad, Shared};
 
 /// The gate's values in a regular kernel. They are wiped when it ends, so that a bare kernel cannot
 /// find them in its garbage.
@@ -25,23 +19,27 @@ const ARMED: u64 = 0x7465_616d_7374_6b00;
 const OPENING: u64 = ARMED + 1;
 const OPEN: u64 = ARMED + 2;
 
-const UNTIDY: u32 = 1;
-const TOP: u32 = 0xfff0;
-/// Adding this for each byte moves `room` and `top` together.
-const BOTH: u32 = 0x1_0001;
+const NOBODY: u32 = u32::MAX;
 
 #[repr(align(128))]
 struct Start(#[expect(dead_code, reason = "only its address is used")] u8);
 
 gpu::variables! {
     linked_shared stack: Shared<Start>;
-    /// A multiple of 16, from 16 to 65,520.
+    /// A multiple of 16, from 16 to 64,512.
     pub linked_constant stack_bytes: u32;
     shared stack_gate: Atomic<u64, Block>;
-    /// The leader and its wish. Written while the gate opens.
-    shared stack_leader: Shared<(u16, u16)>;
     /// Tells this loading of the image from earlier ones, whose launch ids it repeats.
     global image_nonce: Atomic<u64, Device>;
+}
+
+// Written while the gate opens.
+gpu::variables! {
+    /// A [`Pool`].
+    shared stack_pool: Atomic<u32, Block>;
+    shared stack_leader: Shared<u32>;
+    /// For blocks of the whole team, if it has no leader.
+    shared team_cursor: Shared<Cursor>;
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,6 +48,14 @@ pub enum Kernel {
     Bare,
     /// A bare kernel with blocks of two or three dimensions. It has no shared stack.
     BareGrid,
+}
+
+/// Whose slice a block is in.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Owner {
+    Caller,
+    /// Only for thread 0 of an outermost region.
+    Team,
 }
 
 pub enum Attempt {
@@ -69,230 +75,91 @@ pub fn disarm() {
     stack_gate().store(0);
 }
 
+#[inline(always)]
+fn gate() -> u64 {
+    // SAFETY: it is declared in shared memory.
+    unsafe { stack_gate().load_garbage() }
+}
+
 /// True in a regular kernel, once any of the team's threads has allocated.
 #[inline(always)]
 pub fn is_open() -> bool {
-    stack_gate().load_garbage() == OPEN
+    gate() == OPEN
 }
 
 #[inline(always)]
 pub fn try_push(size: Size) -> Attempt {
-    let cursor = cursor(gpu::thread_id());
-    if !is_open() {
-        return Attempt::Undecided;
+    let own = cursor(gpu::thread_id());
+    if is_open() {
+        push_if_plain(own, Need::of(size))
+    } else {
+        Attempt::Undecided
     }
-    let word = cursor.get();
-    if size.bytes() > TOP as usize || word < (size.bytes() as u32) << 16 {
+}
+
+#[inline(always)]
+fn push_if_plain(own: &Shared<Cursor>, need: Need) -> Attempt {
+    let cursor = own.get();
+    if !cursor.has_room(need) {
         Attempt::Full
-    } else if size.padding_below(word as usize) != 0 {
+    } else if cursor.padding(need) != 0 {
         Attempt::Undecided
     } else {
-        let word = word.wrapping_sub(size.bytes() as u32 * BOTH);
-        cursor.set(word);
-        Attempt::Pushed(at(word & TOP))
+        let cursor = cursor.pushed(need.length);
+        own.set(cursor);
+        Attempt::Pushed(at(cursor.top()))
     }
 }
 
 /// Needs no gate: whoever has a block to free has been through it.
+///
+/// # Safety
+/// The calling thread allocated `block`, with this size, in any tier, and nobody uses it any more.
 #[inline(always)]
-pub fn try_pop(block: *mut u8, size: Size) -> bool {
-    if size.bytes() > TOP as usize {
-        return false;
-    }
-    let word = cursor(gpu::thread_id()).get();
-    let on_top = block == at(word & (TOP | UNTIDY));
+pub unsafe fn try_pop(block: *mut u8, size: Size) -> bool {
+    let own = cursor(gpu::thread_id());
+    let cursor = own.get();
+    let on_top = block == at(cursor.tidy_top());
     if on_top {
-        cursor(gpu::thread_id()).set(word.wrapping_add(size.bytes() as u32 * BOTH));
+        own.set(cursor.popped(Need::of(size).length));
     }
     on_top
 }
 
 /// Makes sure that the team's cursors are no longer garbage, and that it has run `prepare`.
 #[inline(always)]
-pub fn open(first: Size, prepare: impl Fn()) -> Kernel {
-    // A bare kernel reads garbage here, on purpose.
-    gpu::escape(stack_gate());
-    let (kernel, opening, open) = match stack_gate().load_garbage() {
+pub fn open(first: Size, prepare: impl Fn(Kernel)) -> Kernel {
+    let seen = gate();
+    let (kernel, open) = match seen {
         OPEN => return Kernel::Regular,
-        ARMED | OPENING => (Kernel::Regular, OPENING, OPEN),
-        _ if gpu::axis::block_size(1) * gpu::axis::block_size(2) > 1 => {
-            prepare();
-            return Kernel::BareGrid;
-        }
-        _ => {
-            let signature = launch::block_identity() ^ nonce();
-            (Kernel::Bare, !signature, signature)
-        }
-    };
-    once(
-        stack_gate(),
-        opening,
-        |gate| gate == open,
-        |lanes| {
-            if lanes.is_leader() {
-                let leader = match kernel {
-                    Kernel::Regular if launch::is_spmd() => 0,
-                    Kernel::Regular => launch::main_thread(),
-                    // Where a bare kernel has a main thread, it allocates first.
-                    _ => gpu::thread_id(),
-                };
-                // A leader that allocates by itself is probably doing so for the team.
-                let alone = lanes.count() == 1 && [0, leader].contains(&gpu::thread_id());
-                let wish = u16::try_from(first.bytes().saturating_add(first.align()))
-                    .ok()
-                    .filter(|_| alone);
-                stack_leader().set((leader as u16, wish.unwrap_or(0)));
-                prepare();
+        ARMED | OPENING => (Kernel::Regular, OPEN),
+        _ => match bare_signature() {
+            0 => {
+                prepare(Kernel::BareGrid);
+                return Kernel::BareGrid;
             }
-            // SAFETY: no thread passes the gate until this is done.
-            unsafe { zero_together(lanes, at(0), (4 * threads(kernel)).min(*stack_bytes())) };
-            open
+            signature => (Kernel::Bare, signature),
         },
-    );
+    };
+    let set_up = |lanes| {
+        prepare(kernel);
+        divide(lanes, kernel, Need::of(first));
+        open
+    };
+    once(stack_gate(), seen, open - 1, |gate| gate == open, set_up);
     kernel
 }
 
-/// Takes a block from `thread`'s part, if it fits. Follows [`open`].
-#[inline(always)]
-pub fn push(thread: u32, kernel: Kernel, size: Size) -> Option<*mut u8> {
-    if kernel == Kernel::BareGrid {
-        return None;
-    }
-    let threads = threads(kernel);
-    if cursor(thread).get() == 0 {
-        let (floor, end) = part(thread, kernel)?;
-        cursor(thread).set((end - floor) << 16 | end);
-        holes(thread, threads).set(0);
-    }
-    with_stack(thread, threads, |stack| {
-        // SAFETY: the cursor and the holes describe `thread`'s part.
-        (unsafe { stack.push(size) }, false)
-    })
-}
-
-/// Frees a block. Returns false if it is not on `thread`'s stack.
-///
-/// # Safety
-/// If it is, it is live, with this size.
+/// What an open gate holds in this block of a bare kernel, or 0 if it gets no stack.
+#[cold]
 #[inline(never)]
-pub unsafe fn pop(thread: u32, block: *mut u8, size: Size) -> bool {
-    let kernel = if is_open() {
-        Kernel::Regular
-    } else {
-        Kernel::Bare
-    };
-    let threads = threads(kernel);
-    cursor(thread).get() != 0
-        && with_stack(thread, threads, |stack| {
-            // Finding the end of the part is slow, and only a block freed out of order needs it.
-            let in_order = block == stack.top || stack.top == stack.holes.cast();
-            let ours = block >= stack.top
-                && (in_order || part(thread, kernel).is_some_and(|(_, end)| block < at(end)));
-            if ours {
-                // SAFETY: the caller's promise.
-                unsafe { stack.pop(block, size) };
-            }
-            (ours, stack.top < block)
-        })
-}
-
-/// The offsets at which `thread`'s part starts and ends, if it has one.
-#[inline(always)]
-fn part(thread: u32, kernel: Kernel) -> Option<(u32, u32)> {
-    let (leader, wish) = stack_leader().get();
-    let (leader, wish) = (leader.into(), wish.into());
-    let leader_is_main = match kernel {
-        Kernel::Regular => !launch::is_spmd(),
-        _ => leader != 0 && leader == launch::main_thread(),
-    };
-    let team = Team {
-        threads: threads(kernel),
-        leader,
-        leader_is_main,
-        wish,
-    };
-    Some(Layout::new(*stack_bytes(), team)?.part(thread))
-}
-
-/// Unpacks `thread`'s stack for `work`, which also says whether it left it untidy.
-#[inline(always)]
-fn with_stack<T>(thread: u32, threads: u32, work: impl FnOnce(&mut Stack) -> (T, bool)) -> T {
-    let (word, first_hole) = (cursor(thread).get(), holes(thread, threads).get());
-    let floor = (word & TOP) - (word >> 16);
-    let first_hole = if first_hole == 0 {
-        null_mut()
-    } else {
-        at(first_hole.into()).cast()
-    };
-    let mut stack = Stack {
-        floor: at(floor),
-        top: at(word & TOP),
-        holes: first_hole,
-    };
-    let (result, untidy) = work(&mut stack);
-
-    let offset = |address: usize| (address - at(0).addr()) as u32;
-    let top = offset(stack.top.addr());
-    let (first_hole, untidy) = match stack.holes.is_null() {
-        true => (0, 0),
-        false => (
-            offset(stack.holes.addr()),
-            word & UNTIDY | u32::from(untidy),
-        ),
-    };
-    cursor(thread).set((top - floor) << 16 | top | untidy);
-    holes(thread, threads).set(first_hole as u16);
-    result
-}
-
-/// The thread with the largest part. Follows [`open`].
-#[inline(always)]
-pub fn leader() -> u32 {
-    stack_leader().get().0.into()
-}
-
-#[inline(always)]
-pub fn contains(address: *const u8) -> bool {
-    address.addr().wrapping_sub(at(0).addr()) < *stack_bytes() as usize
-}
-
-#[inline(always)]
-fn threads(kernel: Kernel) -> u32 {
-    if kernel == Kernel::Regular {
-        launch::thread_slots()
-    } else {
-        gpu::block_size()
+fn bare_signature() -> u64 {
+    // The gate is read as garbage, on purpose.
+    gpu::escape(stack_gate());
+    if gpu::axis::block_size(1) * gpu::axis::block_size(2) > 1 {
+        return 0;
     }
-}
-
-#[inline(always)]
-fn at(offset: u32) -> *mut u8 {
-    stack().as_ptr().cast::<u8>().wrapping_add(offset as usize)
-}
-
-/// Where the stack is too small for everyone's state, all cursors stay 0 and may as well be shared.
-#[inline(always)]
-fn cursor(thread: u32) -> &'static Shared<u32> {
-    let cursors = *stack_bytes() / 4;
-    let index = if cursors >= gpu::MAX_BLOCK_SIZE {
-        thread
-    } else {
-        thread.min(cursors - 1)
-    };
-    // SAFETY: the index is within the stack.
-    unsafe { gpu::element(at(0).cast(), index) }
-}
-
-/// The offset of `thread`'s lowest hole, or 0. Exists if its cursor is not 0.
-#[inline(always)]
-fn holes(thread: u32, threads: u32) -> &'static Shared<u16> {
-    // SAFETY: `Layout` leaves room for these after the cursors.
-    unsafe { &*at(4 * threads + 2 * thread).cast() }
-}
-
-#[inline(always)]
-fn nonce() -> u64 {
-    match image_nonce().load() {
+    let nonce = match image_nonce().load() {
         0 => {
             let fresh = gpu::clock() | 1;
             match image_nonce().compare_and_swap(0, fresh) {
@@ -301,5 +168,187 @@ fn nonce() -> u64 {
             }
         }
         nonce => nonce,
+    };
+    (launch::block_identity() ^ nonce).max(2)
+}
+
+/// Together: gives every thread its cursor.
+#[inline(always)]
+fn divide(lanes: Lanes, kernel: Kernel, first: Need) {
+    let (threads, leader, kind) = match kernel {
+        Kernel::Regular if !launch::is_spmd() => {
+            (launch::thread_slots(), launch::main_thread(), Leader::Main)
+        }
+        _ if lanes.count() > 1 => (gpu::block_size(), NOBODY, Leader::None),
+        _ => match gpu::thread_id() {
+            0 => (gpu::block_size(), 0, Leader::FirstToAsk),
+            // Where a bare kernel has a main thread, it allocates first.
+            main if kernel == Kernel::Bare && main == launch::main_thread() => {
+                (gpu::block_size(), main, Leader::Main)
+            }
+            _ => (gpu::block_size(), NOBODY, Leader::None),
+        },
+    };
+    let team = Team {
+        threads,
+        leader: kind,
+        first,
+        askers: lanes.count(),
+    };
+    let layout = Layout::new(granules(), team);
+    share_out(lanes, threads.div_ceil(GROUP).min(granules()), |group| {
+        granule(group).set_series(layout.cursor(group).0, layout.slice);
+    });
+    let holes = holes_start(granules());
+    if lanes.is_leader() {
+        (holes..granules()).for_each(|index| granule(index).set(Quad::default()));
     }
+    stack_pool().reset(layout.pool.0);
+    stack_leader().set(leader);
+    team_cursor().set(Cursor::default());
+    if leader != NOBODY {
+        lanes.sync();
+        cursor(leader).set(layout.leader);
+    }
+}
+
+/// Takes a block from `owner`'s slice, if it fits. Follows [`open`], of a kernel that has a stack.
+#[inline(always)]
+pub fn push(owner: Owner, size: Size) -> Option<*mut u8> {
+    let (own, need) = (cursor_of(owner), Need::of(size));
+    if let Attempt::Pushed(block) = push_if_plain(own, need) {
+        return Some(block);
+    }
+    // Lanes that took slices while their neighbours spilled would split the warp at every call.
+    let pool = Pool(stack_pool().load());
+    let may_take = Lanes::active().count() * need.length <= pool.room();
+    (may_take || own.get().could_hold(need))
+        .then(|| push_carefully(own, size, may_take, owner))
+        .filter(|block| !block.is_null())
+}
+
+/// Fills holes, pads, and swaps an empty slice for a larger one. Null if none of that helps.
+#[inline(never)]
+fn push_carefully(own: &Shared<Cursor>, size: Size, may_take: bool, owner: Owner) -> *mut u8 {
+    let (mut cursor, need) = (own.get(), Need::of(size));
+    let mut pushed = cursor.push(need, holes());
+    if !pushed && may_take && cursor.is_empty() {
+        let room = Pool(stack_pool().load()).room() & !(need.align - 1);
+        // One that allocates for the team will probably go on to allocate more.
+        let length = need.length.max(match owner {
+            Owner::Team => room.saturating_sub(need.align - 1) & !(need.align - 1),
+            _ if gpu::thread_id() == 0 && Lanes::active().count() == 1 => room.min(TEAM_ROOM),
+            _ => 0,
+        });
+        let key = u64::from(length) << 32 | u64::from(need.align);
+        let floor = Lanes::active().by_group(key, |group| {
+            let whole = Need {
+                length: length * group.count(),
+                ..need
+            };
+            let start = group.elect(|| take_from_pool(whole).unwrap_or(0).into()) as u32;
+            (start != 0).then_some(start + group.rank() * length)
+        });
+        if let Some(floor) = floor {
+            (cursor, pushed) = (Cursor::new(floor, length).pushed(need.length), true);
+        }
+    }
+    if cursor != own.get() {
+        own.set(cursor);
+    }
+    match pushed {
+        true => at(cursor.top()),
+        false => core::ptr::null_mut(),
+    }
+}
+
+/// The first of the granules taken, which is never 0.
+#[inline(always)]
+fn take_from_pool(need: Need) -> Option<u32> {
+    let mut pool = Pool(stack_pool().load());
+    loop {
+        let rest = pool.without(need)?;
+        match stack_pool().compare_and_swap(pool.0, rest.0) {
+            found if found == pool.0 => return Some(rest.ceiling()),
+            found => pool = Pool(found),
+        }
+    }
+}
+
+/// Room that the team keeps until it ends, aligned to 16, or null. Follows [`open`].
+#[inline(always)]
+pub fn take_for_good(bytes: u32) -> *mut u8 {
+    let need = Need {
+        length: bytes.div_ceil(GRANULE as u32),
+        align: 1,
+    };
+    take_from_pool(need).map_or(core::ptr::null_mut(), at)
+}
+
+/// Frees a block. Returns false if it is not in `owner`'s slice.
+///
+/// # Safety
+/// If it is, it is live, with this size.
+#[inline(always)]
+pub unsafe fn pop(owner: Owner, block: *mut u8, size: Size) -> bool {
+    let (own, start) = (cursor_of(owner), (block.addr() - at(0).addr()) / GRANULE);
+    let mut cursor = own.get();
+    let freed = cursor.pop(start as u32, Need::of(size), holes());
+    own.set(cursor);
+    freed
+}
+
+/// The thread with the largest slice, if one has. Follows [`open`].
+#[inline(always)]
+pub fn leader() -> Option<u32> {
+    Some(stack_leader().get()).filter(|&leader| leader != NOBODY)
+}
+
+#[inline(always)]
+pub fn contains(address: *const u8) -> bool {
+    address.addr().wrapping_sub(at(0).addr()) < *stack_bytes() as usize
+}
+
+#[inline(always)]
+fn granules() -> u32 {
+    *stack_bytes() / GRANULE as u32
+}
+
+#[inline(always)]
+fn granule(index: u32) -> &'static Shared<Quad> {
+    // SAFETY: what is beyond the stack is only compared, never accessed.
+    unsafe { gpu::element(stack().as_ptr().cast(), index) }
+}
+
+#[inline(always)]
+fn at(index: u32) -> *mut u8 {
+    granule(index).as_ptr().cast()
+}
+
+#[inline(always)]
+fn holes() -> Holes<'static> {
+    let words = granules().div_ceil(32) as usize;
+    // SAFETY: `holes_start` leaves room for them.
+    Holes(unsafe { core::slice::from_raw_parts(at(holes_start(granules())).cast(), words) })
+}
+
+#[inline(always)]
+fn cursor_of(owner: Owner) -> &'static Shared<Cursor> {
+    match owner {
+        Owner::Caller => cursor(gpu::thread_id()),
+        Owner::Team => leader().map_or(team_cursor(), cursor),
+    }
+}
+
+/// Where the stack is too small for everyone's cursor, all stay 0 and may as well be shared.
+#[inline(always)]
+fn cursor(thread: u32) -> &'static Shared<Cursor> {
+    let cursors = granules() * GROUP;
+    let index = if cursors >= gpu::MAX_BLOCK_SIZE {
+        thread
+    } else {
+        thread.min(cursors - 1)
+    };
+    // SAFETY: the index is within the stack.
+    unsafe { gpu::element(stack().as_ptr().cast(), index) }
 }

@@ -1,78 +1,201 @@
 //! The second tier: a stack per thread in global memory. See `algorithms::spill`.
+//!
+//! The team's first spill sets up everyone's cursor, in shared memory if there is room. If a whole
+//! warp spills a small block, the others are about to do the same, so one claim gives each thread of
+//! the team its first segment. That is the team's *region*, with the cursors behind the segments if
+//! shared memory has no room for them.
 
-use super::Size;
-use super::heap::{Heap, release_inline};
-use super::table::Table;
-use algorithms::spill::Spill;
-use gpu::Shared;
-use gpu::atomic::Published;
+use super::heap::{self, Heap};
+use super::once::{once, share_out};
+use super::{Size, shared};
+use crate::launch;
+use algorithms::loops::Member;
+use algorithms::pages::PAGE;
+use algorithms::spill::{ADDRESS_LIMIT, MOST_DEALT, Spill, segment_for};
+use gpu::atomic::{Atomic, Block, Published, Scope};
+use gpu::{Lanes, Shared};
+
+/// Values of `spill_region` that name no pages.
+const CLAIMING: u64 = 1;
+const NO_PAGES: u64 = 2;
 
 gpu::variables! {
-    pub shared stacks: Table<Spill> = "__teamstack_spill_stacks";
-    /// What the fast paths use without a test: the team's [`stacks`], or [`no_stacks`] until then.
-    shared quick_stacks: Published<Spill>;
+    /// The region's address, and above [`ADDRESS_LIMIT`] its pages. Zero until the first spill.
+    shared spill_region: Atomic<u64, Block>;
+    /// What the fast paths use without a test: the team's cursors, or [`no_stacks`] until then.
+    shared spill_stacks: Published<Spill>;
+    /// Set once any thread has gone to the heap by itself. Written first with the region.
+    shared spill_chained: Atomic<u32, Block>;
     /// Empty stacks, in which nothing fits and no block lies. So they are never written.
     global no_stacks: Shared<[Spill; gpu::MAX_BLOCK_SIZE as usize]>;
+}
+
+/// Called by one thread, before the kernel's first barrier.
+#[inline(always)]
+pub fn start() {
+    spill_region().reset(0);
 }
 
 /// Called before any thread of the team gets its first block.
 #[inline(always)]
 pub fn prepare() {
-    quick_stacks().publish(no_stacks().as_ptr().cast());
+    spill_stacks().publish(no_stacks().as_ptr().cast());
 }
 
 #[inline(always)]
-fn own(stacks: *mut Spill) -> *mut Spill {
-    stacks.wrapping_add(gpu::thread_id() as usize)
-}
-
-#[inline(always)]
-pub fn try_push(size: Size) -> Option<*mut u8> {
-    // SAFETY: each thread has a record, and `prepare` has run.
-    unsafe { (*own(quick_stacks().get())).try_push(size) }
+fn own() -> *mut Spill {
+    spill_stacks().get().wrapping_add(gpu::thread_id() as usize)
 }
 
 /// # Safety
-/// The team has allocated `block`.
+/// [`prepare`] has run.
+#[inline(always)]
+pub unsafe fn try_push(size: Size) -> Option<*mut u8> {
+    // SAFETY: each thread has a cursor, which no other touches.
+    unsafe { (*own()).try_push(size) }
+}
+
+/// # Safety
+/// The calling thread allocated `block`, with this size, in any tier, and nobody uses it any more.
 #[inline(always)]
 pub unsafe fn try_pop(block: *mut u8, size: Size) -> bool {
-    // SAFETY: as in `try_push`.
-    unsafe { (*own(quick_stacks().get())).try_pop(block, size) }
+    // SAFETY: as in `try_push`, and the caller's promise.
+    unsafe { (*own()).try_pop(block, size) }
 }
 
 /// Null if the heap is full.
+///
+/// # Safety
+/// The team's shared stack is open, in a regular kernel.
+#[inline(always)]
+pub unsafe fn push(size: Size) -> *mut u8 {
+    let seen = spill_region().load_acquire();
+    let is_ready = |region| region > CLAIMING;
+    once(spill_region(), seen, CLAIMING, is_ready, |lanes| {
+        set_up(lanes, size)
+    });
+    // SAFETY: the caller's promise.
+    unsafe { try_push(size) }.unwrap_or_else(|| push_on_chain(size))
+}
+
+/// Together: gives every thread its cursor, and returns the region.
+#[inline(always)]
+fn set_up(lanes: Lanes, first: Size) -> u64 {
+    let threads = launch::thread_slots();
+    let cursor_bytes = threads * size_of::<Spill>() as u32;
+    let mut stacks = lanes.elect(|| shared::take_for_good(cursor_bytes) as u64) as *mut Spill;
+    let behind = match stacks.is_null() {
+        true => (cursor_bytes as usize + PAGE - 1) & !(PAGE - 1),
+        false => 0,
+    };
+
+    // The set is a whole warp only if every lane of one asks for this much.
+    let wanted = segment_for(first).unwrap_or(usize::MAX).min(2 * MOST_DEALT) as u32;
+    let agreed = lanes.ballot(lanes.shuffle(wanted, lanes.leader()) == wanted);
+    let mut each = match agreed.count_ones() == gpu::warp_size() && wanted <= MOST_DEALT as u32 {
+        true => wanted as usize,
+        false => 0,
+    };
+    let mut bytes = threads as usize * each + behind;
+    let mut start = heap::claim_in_place(lanes, bytes);
+    if start.is_null() && bytes != 0 {
+        start = heap::claim_by_ticket(lanes, bytes);
+        // Segments that nobody has asked for are not worth a search.
+        if start.is_null() {
+            (each, bytes) = (0, behind);
+            if bytes != 0 {
+                start = heap::claim_for_team(lanes, bytes);
+            }
+        }
+    }
+    if stacks.is_null() {
+        stacks = start.wrapping_add(bytes - behind).cast();
+    }
+    share_out(lanes, threads, |thread| {
+        // SAFETY: the cursors and the segments are the team's, and nobody sees them yet.
+        unsafe {
+            stacks.add(thread as usize).write(match each {
+                0 => Spill::EMPTY,
+                _ => Spill::dealt(start.add(thread as usize * each), each),
+            });
+        }
+    });
+    spill_chained().reset(0);
+    lanes.sync();
+    spill_stacks().publish(stacks);
+    ((bytes / PAGE) as u64 * ADDRESS_LIMIT + start as u64) | NO_PAGES
+}
+
 #[inline(never)]
-pub fn push(size: Size) -> *mut u8 {
-    let stacks = stacks().get_or_claim();
-    quick_stacks().publish(stacks);
-    // SAFETY: the record is this thread's, and there is only one heap.
-    unsafe { (*own(stacks)).push(size, &Heap) }.unwrap_or_default()
+fn push_on_chain(size: Size) -> *mut u8 {
+    if spill_chained().load() == 0
+        && Lanes::active().is_leader()
+        && spill_chained().fetch_or(1) == 0
+    {
+        heap::team_arrived();
+    }
+    // SAFETY: the cursor is this thread's, and there is only one heap.
+    unsafe { (*own()).push(size, &Heap) }.unwrap_or_default()
 }
 
 /// Frees a block. Returns false if it is not on this thread's stack.
 ///
 /// # Safety
 /// If it is, it is live, with this size.
-#[inline(never)]
+#[inline(always)]
 pub unsafe fn pop(block: *mut u8, size: Size) -> bool {
     // SAFETY: the caller's promise.
-    stacks()
-        .get()
-        .is_some_and(|stacks| unsafe { (*own(stacks)).pop(block, size, &Heap) })
+    spill_region().load_acquire() > CLAIMING && unsafe { (*own()).pop(block, size, &Heap) }
 }
 
-/// Gives the calling thread's spill stack back, with whatever it never freed.
+/// The optimizer folds this in a program that never calls [`push`].
+#[inline(always)]
+pub fn has_begun() -> bool {
+    spill_region().peek() > CLAIMING
+}
+
+/// Whether threads have segments of their own to [`abandon`]. Follows the team's last allocation.
+#[inline(always)]
+pub fn is_chained() -> bool {
+    has_begun() && spill_chained().peek() != 0
+}
+
+/// Gives the calling thread's own segments back, with whatever it never freed.
 ///
 /// # Safety
 /// No thread of the team uses globalized memory any more.
 #[inline(always)]
 pub unsafe fn abandon() {
-    if let Some(stacks) = stacks().get() {
+    if is_chained() {
+        Block::acquire();
         // SAFETY: the caller's promise.
         unsafe {
-            (*own(stacks))
+            (*own())
                 .segments()
-                .for_each(|(start, bytes)| release_inline(start, bytes))
+                .for_each(|(start, bytes)| heap::release_inline(start, bytes, Member::ONLY))
         };
+    }
+}
+
+/// Gives `member`'s share of the region back.
+///
+/// # Safety
+/// Called once for each member, after every thread's [`abandon`].
+#[inline(always)]
+pub unsafe fn release_region(member: Member) {
+    let region = spill_region().peek();
+    if region >= ADDRESS_LIMIT {
+        let start = (region % ADDRESS_LIMIT) as usize & !(PAGE - 1);
+        let bytes = (region / ADDRESS_LIMIT) as usize * PAGE;
+        // SAFETY: the caller's promise.
+        unsafe { heap::release_inline(start as *mut u8, bytes, member) };
+    }
+}
+
+/// Called by one thread, after every thread's [`abandon`].
+#[inline(always)]
+pub fn leave_heap() {
+    if is_chained() {
+        heap::team_left();
     }
 }

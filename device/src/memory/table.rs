@@ -3,6 +3,7 @@
 use super::heap;
 use super::once::{once, zero_together};
 use crate::launch;
+use algorithms::loops::Member;
 use algorithms::pages::PAGE;
 use core::marker::PhantomData;
 use gpu::atomic::{Atomic, Block, Scope, in_global_memory};
@@ -49,9 +50,13 @@ impl<T> Table<T> {
     fn claim(&self) -> *mut T {
         let address = once(
             &self.0,
+            self.0.load_acquire(),
             CLAIMING,
             |address| address > CLAIMING,
             |lanes| {
+                if lanes.is_leader() {
+                    heap::team_arrived();
+                }
                 let records = heap::claim_for_team(lanes, Self::bytes());
                 // SAFETY: the claim is ours, and nobody sees it yet.
                 unsafe { zero_together(lanes, records, Self::bytes() as u32) };
@@ -67,7 +72,7 @@ impl<T> Table<T> {
     pub unsafe fn release(&self) {
         if let Some(records) = self.get() {
             // SAFETY: the caller's promise.
-            unsafe { heap::release_inline(records.cast(), Self::bytes()) };
+            unsafe { heap::release_inline(records.cast(), Self::bytes(), Member::ONLY) };
             heap::team_left();
         }
     }

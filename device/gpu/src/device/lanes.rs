@@ -43,8 +43,9 @@ impl Lanes {
         (self.0 & !(u64::MAX << vendor::lane_id())).count_ones()
     }
 
+    /// The lowest lane.
     #[inline(always)]
-    fn leader(self) -> u32 {
+    pub fn leader(self) -> u32 {
         self.0.trailing_zeros()
     }
 

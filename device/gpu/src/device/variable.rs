@@ -52,7 +52,7 @@ macro_rules! variables {
 /// An element of an array in shared memory. Indexing there keeps the address out of generic space.
 ///
 /// # Safety
-/// The array has that element.
+/// The array has that element, if it is to be accessed.
 #[inline(always)]
 pub unsafe fn element<T>(first: *const T, index: u32) -> &'static T {
     macro_rules! index_by {
@@ -61,16 +61,51 @@ pub unsafe fn element<T>(first: *const T, index: u32) -> &'static T {
             unsafe {
                 &*inline_ir::ir!((first: *const u8 = first.cast(), index: u32 = index) -> *const u8,
                     "%first = addrspacecast ptr %0 to ptr addrspace(3); %index = zext i32 %1 to i64; \
-                     %at = getelementptr inbounds ", $type, ", ptr addrspace(3) %first, i64 %index; \
+                     %at = getelementptr ", $type, ", ptr addrspace(3) %first, i64 %index; \
                      addrspacecast ptr addrspace(3) %at to ptr").cast()
             }
         };
     }
-    const { assert!(matches!(size_of::<T>(), 4 | 8)) };
-    if size_of::<T>() == 4 {
-        index_by!("i32")
-    } else {
-        index_by!("i64")
+    const { assert!(matches!(size_of::<T>(), 4 | 8 | 16)) };
+    match size_of::<T>() {
+        4 => index_by!("i32"),
+        8 => index_by!("i64"),
+        _ => index_by!("[16 x i8]"),
+    }
+}
+
+/// Sixteen bytes, aligned to as many. `u128` is not that: AMD's target aligns it to eight.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(16))]
+pub struct Quad([u64; 2]);
+
+impl Shared<Quad> {
+    /// Writes four 32-bit numbers in one access: `first`, and each `step` more than the last.
+    #[inline(always)]
+    pub fn set_series(&self, first: u32, step: u32) {
+        macro_rules! in_all_four {
+            ($name:literal = $operand:literal) => {
+                concat!(
+                    "%one_",
+                    $name,
+                    " = insertelement <4 x i32> poison, i32 ",
+                    $operand,
+                    ", i32 0; ",
+                    "%",
+                    $name,
+                    " = shufflevector <4 x i32> %one_",
+                    $name,
+                    ", <4 x i32> poison, <4 x i32> zeroinitializer; "
+                )
+            };
+        }
+        // SAFETY: as in `Shared::get`, and the store has the size and alignment of the type.
+        unsafe {
+            inline_ir::ir!((at: *mut u8 = self.as_ptr().cast(), first: u32 = first, step: u32 = step),
+                in_all_four!("first" = "%1"), in_all_four!("step" = "%2"),
+                "%steps = mul <4 x i32> %step, <i32 0, i32 1, i32 2, i32 3>; \
+                 %series = add <4 x i32> %first, %steps; store <4 x i32> %series, ptr %0, align 16");
+        }
     }
 }
 

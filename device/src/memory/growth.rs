@@ -1,0 +1,103 @@
+//! Where a full heap goes on: large pieces of the device's memory. On NVIDIA they come from the
+//! driver's heap, which `LIBOMPTARGET_HEAP_SIZE` sets. On AMD the host runtime allocates them.
+//!
+//! Each piece is a heap like the built-in one, and larger than the last if there is that much. None
+//! goes back, so they can be searched without a lock.
+//!
+//! ```text
+//! | cursor | map | pages |
+//! ```
+
+use crate::host;
+use algorithms::pages::{PAGE, Pages, WORD_PAGES};
+use gpu::atomic::{Atomic, Device, Scope};
+use gpu::{Lanes, Shared};
+
+const MAX_PIECES: usize = 64;
+const WORD_BYTES: usize = WORD_PAGES as usize * PAGE;
+const MAX_WORDS: u32 = (1 << 30) / WORD_PAGES;
+
+gpu::variables! {
+    /// The words of the first piece's map, or 0 if the heap is not to grow.
+    linked_constant heap_growth: u32;
+    /// Entries below the count never change.
+    global heap_pieces: [Shared<Pages>; MAX_PIECES];
+    global heap_piece_count: Atomic<u32, Device>;
+    /// A lock.
+    global heap_growing: Atomic<u32, Device>;
+}
+
+#[inline(always)]
+pub fn piece_count() -> u32 {
+    match *heap_growth() {
+        0 => 0,
+        _ => heap_piece_count().load_acquire(),
+    }
+}
+
+/// For an index below a count that the caller has seen, or a piece that it has memory from.
+#[inline(always)]
+pub fn piece(index: u32) -> Option<Pages> {
+    let entry = heap_pieces().get(index as usize);
+    entry.filter(|_| *heap_growth() != 0).map(Shared::get)
+}
+
+/// Adds a piece that holds `bytes`, unless one has been added since the caller looked.
+/// Returns false if there is no more.
+#[cold]
+#[inline(never)]
+pub fn grow(bytes: usize, pieces_seen: u32) -> bool {
+    if *heap_growth() == 0 || bytes > MAX_WORDS as usize * WORD_BYTES {
+        return false;
+    }
+    Lanes::active().in_turn(|| {
+        while piece_count() == pieces_seen {
+            if heap_growing().load() == 0 && heap_growing().compare_and_swap(0, 1) == 0 {
+                Device::acquire();
+                let needed = bytes.div_ceil(WORD_BYTES) as u32;
+                let grown = piece_count() != pieces_seen || add(needed, pieces_seen);
+                heap_growing().store_release(0);
+                return grown;
+            }
+            gpu::sleep();
+        }
+        true
+    })
+}
+
+/// Sizes here are in words of the map.
+#[inline(always)]
+fn add(needed: u32, index: u32) -> bool {
+    let Some(entry) = heap_pieces().get(index as usize) else {
+        return false;
+    };
+    let last = index
+        .checked_sub(1)
+        .and_then(piece)
+        .map_or(0, |last| last.count / WORD_PAGES);
+    let mut words = (last + last / 2)
+        .min(MAX_WORDS)
+        .max(needed.max(*heap_growth()));
+    let start = loop {
+        match host::device_memory(8 + words as usize * (8 + WORD_BYTES) + PAGE) {
+            start if !start.is_null() => break start.cast::<u64>(),
+            _ if words == needed => return false,
+            _ => words = (words / 2).max(needed),
+        }
+    };
+    // SAFETY: the cursor and the map lie at the start of the new memory.
+    (0..words + 1).for_each(|word| unsafe { start.add(word as usize).write(0) });
+    let map = start.wrapping_add(1);
+    entry.set(Pages {
+        base: map
+            .wrapping_add(words as usize)
+            .map_addr(|end| (end + PAGE - 1) & !(PAGE - 1))
+            .cast(),
+        count: words * WORD_PAGES,
+        map: map.cast(),
+        cursor: start.cast(),
+    });
+    Device::release();
+    heap_piece_count().store(index + 1);
+    true
+}
