@@ -3,6 +3,7 @@
 //! - [`Image::parse`] reads a cubin or an AMD code object.
 //! - [`offload_images`] finds those inside a host executable or shared library.
 //! - [`copy_image_at`] fetches one that a driver was handed with no length.
+//! - [`occupancy`] says how many teams of a kernel a GPU holds at once.
 //!
 //! Any bytes may be given: a damaged image gets an [`Error`].
 #![forbid(unsafe_code)]
@@ -11,6 +12,7 @@ mod code_object;
 mod cubin;
 mod elf;
 mod host;
+mod occupancy;
 mod prologue;
 mod release;
 
@@ -21,6 +23,7 @@ use object::elf::{EM_AMDGPU, EM_CUDA};
 
 pub use elf::copy_image_at;
 pub use host::{OffloadImage, offload_images};
+pub use occupancy::{Limit, Occupancy, occupancy};
 pub use release::CudaRelease;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
