@@ -46,6 +46,9 @@ counts! {
     shared_transactions,
     /// The passes that a better layout would have saved. Needs `count_memory`.
     bank_conflicts,
+    /// 32-byte sectors of the private stacks touched, per warp instruction, where the lanes' stacks
+    /// are interleaved word by word. Needs `count_memory`.
+    private_transactions,
 }
 
 /// A device's counts so far, over the launches that have ended.

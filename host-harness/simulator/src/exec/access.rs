@@ -203,7 +203,7 @@ impl Executor<'_> {
             4 => self.load_as::<4>(access, addresses, dst),
             _ => self.load_as::<8>(access, addresses, dst),
         }?;
-        if public != 0 && self.plan.observed {
+        if self.plan.observed {
             self.observe(access, Intent::Read, addresses, 0)?;
         }
         Ok(public != 0 && access.volatile && self.poll(addresses, dst))

@@ -2,7 +2,7 @@
 
 use super::Executor;
 use crate::lanes::lanes;
-use crate::memory;
+use crate::memory::{self, WINDOW};
 
 const SECTOR: u64 = 32;
 const WORD: u64 = 4;
@@ -19,6 +19,11 @@ fn distinct(ranges: &mut [(u64, u64)]) -> impl Iterator<Item = std::ops::Range<u
     })
 }
 
+/// How many units the ranges cover between them.
+fn covered(ranges: &mut [(u64, u64)]) -> u64 {
+    distinct(ranges).map(|range| range.end - range.start).sum()
+}
+
 impl Executor<'_> {
     /// `run` gives the address and size of a lane's access, which has been checked.
     #[inline]
@@ -30,18 +35,25 @@ impl Executor<'_> {
 
     fn count_runs(&mut self, run: &dyn Fn(usize) -> (u64, u64)) {
         let runs = lanes(self.path.mask)
-            .map(run)
-            .filter(|&(_, size)| size != 0);
-        let (mut sectors, mut words) = (Vec::new(), Vec::new());
-        for (start, size) in runs {
+            .map(|lane| (lane, run(lane)))
+            .filter(|&(_, (_, size))| size != 0);
+        let (mut sectors, mut words, mut private) = (Vec::new(), Vec::new(), Vec::new());
+        for (lane, (start, size)) in runs {
             if memory::is_global(start) {
                 sectors.push((start / SECTOR, (start + size - 1) / SECTOR));
             } else if memory::is_shared(start) {
                 words.push((start / WORD, (start + size - 1) / WORD));
+            } else if memory::is_private(start) {
+                // A sector holds the same word of eight neighbouring lanes. Only their number
+                // matters, so each eight get a range of their own.
+                let eight = lane as u64 / (SECTOR / WORD);
+                let at = eight * WINDOW + start % WINDOW;
+                private.push((at / WORD, (at + size - 1) / WORD));
             }
         }
         let counts = &mut self.results.counts;
-        counts.global_transactions += distinct(&mut sectors).map(|r| r.end - r.start).sum::<u64>();
+        counts.global_transactions += covered(&mut sectors);
+        counts.private_transactions += covered(&mut private);
 
         // A pass serves one word of each bank, to any number of lanes.
         let mut banks = [0u64; BANKS];

@@ -71,6 +71,25 @@ fn scattered_accesses_take_more_transactions() {
 }
 
 #[test]
+fn private_stacks_are_interleaved_word_by_word() {
+    let sectors = |threads, index: &str, access: &str| {
+        let text = format!(
+            "%local = alloca [64 x i32], align 16
+            %at = getelementptr i32, ptr %local, i32 {index}
+            {access}"
+        );
+        let counts = counts(threads, &text);
+        assert_eq!(counts.global_transactions, 0);
+        counts.private_transactions
+    };
+    assert_eq!(sectors(32, "0", "load i32, ptr %at"), 4);
+    assert_eq!(sectors(9, "0", "store i8 0, ptr %at"), 2);
+    assert_eq!(sectors(32, "4", "load <4 x i32>, ptr %at"), 16);
+    assert_eq!(sectors(32, "%tid", "store i32 0, ptr %at"), 32);
+    assert_eq!(counts(32, "load i32, ptr %out").private_transactions, 0);
+}
+
+#[test]
 fn words_in_one_bank_conflict() {
     let passes = |stride: &str, ty: &str| {
         let text = format!(
