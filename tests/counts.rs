@@ -1,4 +1,5 @@
-//! Holds the benchmarks' simulated counts, and the footprint, to the published figures.
+//! Holds the benchmarks' simulated counts, the fast paths' machine code and the footprint to the
+//! published figures.
 //!
 //! After a change that is meant to move them, `scripts/bench --on sim --publish` records the new ones.
 
@@ -6,14 +7,19 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use teamstack_bench::compile::Compiler;
+use teamstack_bench::machine_code::FastPath;
 use teamstack_bench::results::{Results, Row};
 use teamstack_bench::suite::{self, Arch, Side::Teamstack};
-use teamstack_bench::{footprint, measure, report, targets};
+use teamstack_bench::{footprint, machine_code, measure, report, targets};
 
 /// Counts repeat exactly, but patch releases of LLVM move them a little.
 const COUNT_SLACK: f64 = 1.02;
 /// Registers also depend on the version of ptxas.
 const REGISTER_SLACK: f64 = 1.125;
+/// So does the length of a fast path, by a few instructions.
+const INSTRUCTION_SLACK: f64 = 1.15;
+/// And ptxas may save a register more, where it saves any.
+const SAVE_SLACK: f64 = 1.25;
 
 #[derive(Default)]
 struct Regressions(Vec<String>);
@@ -41,6 +47,25 @@ impl Regressions {
             self.at_most(name, what, now as f64, then as f64 * COUNT_SLACK);
         }
         Ok(())
+    }
+
+    fn fast_path(&mut self, now: &FastPath, published: &FastPath) {
+        let (name, now, then) = (format!("a pair {}", now.name()), now.work, published.work);
+        for (what, now, then, slack) in [
+            (
+                "machine instructions",
+                now.instructions,
+                then.instructions,
+                INSTRUCTION_SLACK,
+            ),
+            ("shared accesses", now.shared, then.shared, 1.0),
+            ("global accesses", now.global, then.global, 1.0),
+            ("saves", now.saves, then.saves, SAVE_SLACK),
+            ("restores", now.restores, then.restores, SAVE_SLACK),
+            ("lane moves", now.lane_moves, then.lane_moves, SAVE_SLACK),
+        ] {
+            self.at_most(&name, what, now as f64, then as f64 * slack);
+        }
     }
 
     /// These bounds are promises, so publishing worse figures does not move them.
@@ -98,6 +123,15 @@ fn check(arch: &str) -> Result<()> {
     for (now, published) in now.rows().iter().zip(&published.rows()) {
         regressions.counts(now, published)?;
         regressions.steady_state(now)?;
+    }
+
+    let paths = machine_code::fast_paths(&compiler)?;
+    ensure!(
+        paths.len() == published.fast_paths.len(),
+        "the fast paths are not all published"
+    );
+    for (now, published) in paths.iter().zip(&published.fast_paths) {
+        regressions.fast_path(now, published);
     }
 
     let kernels = footprint::measure(&compiler, &[Teamstack])?;

@@ -56,16 +56,19 @@ __attribute__((always_inline)) static inline void *pin(void *local, void *volati
   return *slot;
 }
 
-// Whether the frame last pinned in `slot` was where this side should have it. A frame on the private
-// stack means that the call to __kmpc_alloc_shared did not survive, and nothing was measured.
+// Whether this side should have its frames on the private stack. On the others, a frame there means
+// that the call to __kmpc_alloc_shared did not survive, and nothing was measured.
+#ifdef PRIVATE_FRAMES
+#define IN_PLACE(is_private) (is_private)
+#else
+#define IN_PLACE(is_private) (!(is_private))
+#endif
+
+// Whether the frame last pinned in `slot` was where this side should have it.
 static inline int frame_in_place(void *volatile *slot) {
   int is_private = 0;
   ON_DEVICE(is_private = __gpu_is_ptr_private(*slot));
-#ifdef PRIVATE_FRAMES
-  return is_private;
-#else
-  return !is_private;
-#endif
+  return IN_PLACE(is_private);
 }
 
 #ifdef BARE

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use teamstack_image::{Role, offload_images};
+use teamstack_image::{Role, occupancy, offload_images};
 
-use crate::results::{Measurement, Resources, Results};
+use crate::results::{Measurement, Residency, Resources, Results};
 use crate::sources;
 use crate::suite::{Arch, Benchmark, Kind, Side};
 
@@ -52,7 +52,8 @@ impl Compiler {
                 let program = program_path(&self.dir, benchmark, side);
                 let built = self.cached(side, &self.arguments(benchmark, side), &program);
                 let mut measurement = Measurement::default();
-                match built.and_then(|()| resources(&program, "")) {
+                let threads = Some(benchmark.team_threads(&self.arch, side));
+                match built.and_then(|()| resources_in_teams(&program, "", threads)) {
                     Ok(resources) => measurement.resources = Some(resources),
                     Err(error) => measurement.failure = Some(format!("{error:#}")),
                 }
@@ -104,7 +105,9 @@ impl Compiler {
 
     fn arguments(&self, benchmark: &Benchmark, side: Side) -> Vec<String> {
         let mode = match (side, benchmark.kind) {
-            (Side::Limit, Kind::PerThread { .. }) => "-fopenmp-cuda-mode -DPRIVATE_FRAMES",
+            (Side::Limit, Kind::Cold { .. } | Kind::PerThread { .. }) => {
+                "-fopenmp-cuda-mode -DPRIVATE_FRAMES"
+            }
             (Side::Limit, _) => "-fopenmp-cuda-mode -fopenmp-extensions -DBARE",
             (_, Kind::MainThread | Kind::ForkJoin) => {
                 "-mllvm -openmp-opt-disable-spmdization \
@@ -141,7 +144,7 @@ impl Compiler {
         format!("{command:?}").hash(&mut hasher);
         // The command decides the peer's flags too.
         let peer = self.peer.iter().filter(|_| side == Side::Peer);
-        let folders = ["programs", "footprint"].map(|folder| sources().join(folder));
+        let folders = ["programs", "footprint", "probes"].map(|folder| sources().join(folder));
         for input in peer.chain([&self.teamstack]).chain(&folders) {
             hash_times(input, &mut hasher)?;
         }
@@ -217,8 +220,12 @@ pub fn finish(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-/// What the program's kernel with `name` in its name needs.
+/// What the program's kernel with `name` in its name needs, in teams of the default size.
 pub fn resources(program: &Path, name: &str) -> Result<Resources> {
+    resources_in_teams(program, name, None)
+}
+
+fn resources_in_teams(program: &Path, name: &str, threads: Option<u64>) -> Result<Resources> {
     let bytes = fs::read(program)?;
     let image = offload_images(&bytes)?
         .first()
@@ -230,10 +237,12 @@ pub fn resources(program: &Path, name: &str) -> Result<Resources> {
         .filter(|kernel| kernel.role() == Role::Program);
     let kernel = kernels.find(|kernel| kernel.name.contains(name));
     let kernel = kernel.with_context(|| format!("{} has no kernel {name}", program.display()))?;
+    let threads = threads.unwrap_or(Arch(image.arch.clone()).threads());
     Ok(Resources {
         registers: kernel.registers.into(),
         shared_bytes: kernel.shared_bytes,
         stack_bytes: kernel.stack_bytes,
+        occupancy: occupancy(&image.arch, kernel, threads.try_into()?, 0).map(Residency::from),
     })
 }
 

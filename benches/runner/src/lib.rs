@@ -1,12 +1,13 @@
 //! The benchmark runner. `docs/performance.md` gives the method.
 //!
-//! [`suite`] lists what is measured. [`compile`] builds it and [`footprint`] weighs it; [`measure`]
-//! runs it, and needs no compiler. [`results`] holds the figures, [`targets`] judges them, and
-//! [`report`] writes them out.
+//! [`suite`] lists what is measured. [`compile`] builds it, [`footprint`] weighs it, and
+//! [`machine_code`] counts its instructions; [`measure`] runs it, and needs no compiler.
+//! [`results`] holds the figures, [`targets`] judges them, and [`report`] writes them out.
 
 mod chart;
 pub mod compile;
 pub mod footprint;
+pub mod machine_code;
 mod markdown;
 pub mod measure;
 pub mod report;

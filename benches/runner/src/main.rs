@@ -10,7 +10,7 @@ use teamstack_bench::compile::Compiler;
 use teamstack_bench::measure::{self, Stopwatch};
 use teamstack_bench::results::Results;
 use teamstack_bench::suite::{self, Arch, Side};
-use teamstack_bench::{footprint, report};
+use teamstack_bench::{footprint, machine_code, report};
 
 /// What a folder of built benchmarks says of itself.
 const BUILT: &str = "built.json";
@@ -23,7 +23,7 @@ const BUILT: &str = "built.json";
     args_override_self = true
 )]
 struct Cli {
-    /// Only the benchmarks with one of these in their names; `footprint` and `link` are names too
+    /// Only the benchmarks with one of these in their names; `footprint`, `machine_code` and `link` are names too
     names: Vec<String>,
     /// What to build for [default: the GPU present, else sm_90 and gfx90a]
     #[arg(long)]
@@ -172,11 +172,12 @@ impl Cli {
 
     fn build(&self, compiler: &Compiler, device: Device) -> Result<Results> {
         let benchmarks = suite::select(&self.names);
-        let [weigh, link] = ["footprint", "link"].map(|name| suite::is_selected(name, &self.names));
-        if benchmarks.is_empty() && !weigh && !link {
+        let [weigh, disassemble, link] =
+            ["footprint", "machine_code", "link"].map(|name| suite::is_selected(name, &self.names));
+        if benchmarks.is_empty() && !weigh && !disassemble && !link {
             let all: Vec<_> = suite::select(&[]).into_iter().map(|b| b.name).collect();
             anyhow::bail!(
-                "no benchmark has such a name. There are: {} footprint link",
+                "no benchmark has such a name. There are: {} footprint machine_code link",
                 all.join(" ")
             );
         }
@@ -188,6 +189,9 @@ impl Cli {
         }
         if weigh && self.plumbing.export.is_none() {
             results.footprint = footprint::measure(compiler, &sides)?;
+        }
+        if disassemble && self.plumbing.export.is_none() {
+            results.fast_paths = machine_code::fast_paths(compiler)?;
         }
         if link && self.plumbing.export.is_none() {
             results.link_seconds = footprint::link_seconds(compiler)?;

@@ -6,7 +6,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
+use teamstack_image::{Limit, Occupancy};
 
+use crate::machine_code::FastPath;
 use crate::suite::{self, Arch, Benchmark, Side};
 
 pub type BySide<T> = BTreeMap<Side, T>;
@@ -18,6 +20,8 @@ pub struct Results {
     pub timed_on: Option<String>,
     pub benchmarks: BTreeMap<String, BySide<Measurement>>,
     pub footprint: Vec<Footprint>,
+    #[serde(default)]
+    pub fast_paths: Vec<FastPath>,
     /// Processor time to link the footprint kernels together.
     pub link_seconds: BySide<f64>,
 }
@@ -47,6 +51,39 @@ pub struct Resources {
     pub registers: u64,
     pub shared_bytes: u64,
     pub stack_bytes: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub occupancy: Option<Residency>,
+}
+
+/// How much of a kernel one multiprocessor or compute unit holds.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Residency {
+    pub teams: u32,
+    /// Of the unit's thread slots.
+    pub percent: f64,
+    #[serde(with = "LimitName")]
+    pub limited_by: Limit,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Limit", rename_all = "snake_case")]
+enum LimitName {
+    Warps,
+    Teams,
+    Registers,
+    ScalarRegisters,
+    SharedMemory,
+    Barriers,
+}
+
+impl From<Occupancy> for Residency {
+    fn from(occupancy: Occupancy) -> Self {
+        Self {
+            teams: occupancy.teams,
+            percent: 100.0 * occupancy.share(),
+            limited_by: occupancy.limit,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -75,10 +112,14 @@ pub struct Counts {
     pub driver_mallocs: u64,
     pub global_transactions: u64,
     pub bank_conflicts: u64,
+    #[serde(default)]
+    pub shared_atomics: u64,
+    #[serde(default)]
+    pub private_transactions: u64,
 }
 
 impl Counts {
-    pub fn fields(&self) -> [(&'static str, u64); 6] {
+    pub fn fields(&self) -> [(&'static str, u64); 8] {
         [
             ("warp instructions", self.warp_instructions),
             ("barriers", self.barriers),
@@ -86,6 +127,8 @@ impl Counts {
             ("driver mallocs", self.driver_mallocs),
             ("global transactions", self.global_transactions),
             ("bank conflicts", self.bank_conflicts),
+            ("shared atomics", self.shared_atomics),
+            ("private transactions", self.private_transactions),
         ]
     }
 
@@ -98,6 +141,8 @@ impl Counts {
             driver_mallocs: more(|c| c.driver_mallocs),
             global_transactions: more(|c| c.global_transactions),
             bank_conflicts: more(|c| c.bank_conflicts),
+            shared_atomics: more(|c| c.shared_atomics),
+            private_transactions: more(|c| c.private_transactions),
         }
     }
 }
@@ -135,7 +180,7 @@ impl Timing {
 pub struct Row<'a> {
     pub benchmark: Benchmark,
     pub sides: &'a BySide<Measurement>,
-    arch: &'a Arch,
+    pub arch: &'a Arch,
 }
 
 impl Row<'_> {
@@ -164,6 +209,14 @@ impl Row<'_> {
             .benchmark
             .warp_pairs(self.arch, self.benchmark.simulated_size())?;
         Some((instructions(side)? - instructions(Side::Limit)?) / pairs as f64)
+    }
+
+    /// How much more of a count than the limit each warp of the launch has.
+    pub fn per_warp(&self, side: Side, count: fn(Counts) -> u64) -> Option<f64> {
+        let total = |side| Some(count(self.counts(side)?) as f64);
+        let threads =
+            self.benchmark.simulated_size().teams * self.benchmark.team_threads(self.arch, side);
+        Some((total(side)? - total(Side::Limit)?) / (threads / self.arch.warp()) as f64)
     }
 
     pub fn gigabytes_per_second(&self, side: Side) -> Option<f64> {

@@ -65,6 +65,10 @@ pub struct Size {
 /// What a benchmark exercises, which decides its limit side and its targets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
+    /// Every thread allocates one frame of `bytes`, once.
+    Cold {
+        bytes: u64,
+    },
     /// Every thread has up to `frames` globalized frames of `bytes` each, and allocates as many a round.
     PerThread {
         bytes: u64,
@@ -108,12 +112,33 @@ impl Benchmark {
         }
     }
 
+    /// Whether it allocates every round, and so has a steady state.
     pub fn is_globalization(&self) -> bool {
         matches!(self.kind, Kind::PerThread { .. } | Kind::MainThread)
     }
 
+    pub fn is_optimized(&self) -> bool {
+        !self.flags.iter().any(|flag| flag == "-O0")
+    }
+
+    pub fn team_threads(&self, arch: &Arch, side: Side) -> u64 {
+        match self.kind {
+            Kind::ManyTeams => arch.warp(),
+            // The hand-written kernel has only the workers.
+            Kind::MainThread | Kind::ForkJoin if side == Side::Limit => {
+                arch.threads() - arch.warp()
+            }
+            _ => arch.threads(),
+        }
+    }
+
     pub fn simulated_size(&self) -> Size {
         match self.kind {
+            // Enough teams that what a launch does only once hardly shows.
+            Kind::Cold { .. } => Size {
+                teams: 64,
+                rounds: 1,
+            },
             // More teams than the reduction buffer has slots.
             Kind::ManyTeams => Size {
                 teams: 1200,
@@ -164,6 +189,7 @@ impl Benchmark {
     /// What each thread holds at once.
     pub fn live_bytes(&self) -> u64 {
         match self.kind {
+            Kind::Cold { bytes } => bytes,
             Kind::PerThread { bytes, frames } => bytes * frames,
             _ => 0,
         }
@@ -177,7 +203,8 @@ impl Benchmark {
 
 /// The benchmarks whose names hold one of `filters`, or all of them if there are none.
 pub fn select(filters: &[String]) -> Vec<Benchmark> {
-    let mut all = globalization("O0");
+    let mut all = Vec::from_iter(["O3", "O0"].into_iter().flat_map(cold));
+    all.extend(globalization("O0"));
     all.extend(globalization("O3"));
     all.extend(constructs());
     all.retain(|benchmark| is_selected(&benchmark.name, filters));
@@ -186,6 +213,18 @@ pub fn select(filters: &[String]) -> Vec<Benchmark> {
 
 pub fn is_selected(name: &str, filters: &[String]) -> bool {
     filters.is_empty() || filters.iter().any(|filter| name.contains(filter))
+}
+
+fn cold(level: &str) -> [Benchmark; 2] {
+    [16, 256].map(|bytes| {
+        Benchmark::new(
+            &format!("cold_{bytes}B-{level}"),
+            "cold.c",
+            &format!("-{level} -DBYTES={bytes}"),
+            Kind::Cold { bytes },
+            1,
+        )
+    })
 }
 
 fn globalization(level: &str) -> Vec<Benchmark> {

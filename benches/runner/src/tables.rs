@@ -1,5 +1,6 @@
 //! Which of a run's figures go in which table.
 
+use crate::machine_code::{FastPath, Work};
 use crate::markdown::{Column, list, table};
 use crate::results::{Counts, Footprint, Measurement, Resources, Results, Row, Timing};
 use crate::suite::{Kind, Side};
@@ -10,18 +11,18 @@ const RUNTIMES: [Side; 2] = [Side::Teamstack, Side::Peer];
 pub fn markdown(results: &Results) -> String {
     let rows = results.rows();
     let mut parts = match results.timed_on {
-        Some(_) => [
+        Some(_) => vec![
             times("full size", &rows, |measured| measured.full),
             times("a tenth of the teams", &rows, |measured| measured.tenth),
             bandwidth(&rows),
         ],
-        None => [pairs(&rows), counts(&rows), memory(&rows)],
-    }
-    .to_vec();
+        None => vec![cold(&rows), pairs(&rows), counts(&rows), memory(&rows)],
+    };
     let (of_benchmarks, others): (Vec<_>, Vec<_>) = targets::missed(results)
         .into_iter()
         .partition(|miss| results.benchmarks.contains_key(&miss.subject));
     parts.extend([
+        fast_paths(results),
         resources(&rows),
         footprint(results),
         link_time(results),
@@ -49,6 +50,50 @@ fn each<T: ToString>(sides: &[Side], figure: impl Fn(Side) -> Option<T>) -> Stri
 
 fn count(field: fn(Counts) -> u64) -> impl Fn(&Row) -> String {
     move |row| each(&Side::ALL, |side| row.counts(side).map(field))
+}
+
+fn cold(rows: &[Row]) -> String {
+    let cost = |count: fn(Counts) -> u64| {
+        move |row: &Row| {
+            each(&RUNTIMES, |side| {
+                Some(format!("{:.1}", row.per_warp(side, count)?))
+            })
+        }
+    };
+    let is_cold = |row: &&Row| matches!(row.benchmark.kind, Kind::Cold { .. });
+    table(
+        "One allocation a thread: each warp's cost over the limit (Teamstack / peer)",
+        rows.iter().filter(is_cold),
+        &[
+            ("Benchmark", &name),
+            ("Warp instructions", &cost(|c| c.warp_instructions)),
+            ("Bank conflicts", &cost(|c| c.bank_conflicts)),
+            ("Global atomics", &cost(|c| c.global_atomics)),
+            ("Shared atomics", &cost(|c| c.shared_atomics)),
+            ("Global transactions", &cost(|c| c.global_transactions)),
+            ("Private transactions", &cost(|c| c.private_transactions)),
+            ("Driver mallocs", &cost(|c| c.driver_mallocs)),
+        ],
+    )
+}
+
+fn fast_paths(results: &Results) -> String {
+    let figure = |field: fn(Work) -> i64| move |path: &FastPath| field(path.work).to_string();
+    let columns: &[Column<FastPath>] = &[
+        ("Pair", &FastPath::name),
+        ("Instructions", &figure(|w| w.instructions)),
+        ("Waits", &figure(|w| w.waits)),
+        ("Shared accesses", &figure(|w| w.shared)),
+        ("Global or generic accesses", &figure(|w| w.global)),
+        ("Saves", &figure(|w| w.saves)),
+        ("Restores", &figure(|w| w.restores)),
+        ("Lane moves", &figure(|w| w.lane_moves)),
+    ];
+    table(
+        "Machine code of a pair's fast path, over the limit",
+        &results.fast_paths,
+        &columns[..columns.len() - usize::from(!results.arch.is_amd())],
+    )
 }
 
 fn pairs(rows: &[Row]) -> String {
@@ -96,6 +141,7 @@ fn memory(rows: &[Row]) -> String {
         &[
             ("Benchmark", &name),
             ("Global transactions", &count(|c| c.global_transactions)),
+            ("Private transactions", &count(|c| c.private_transactions)),
             ("Bank conflicts", &count(|c| c.bank_conflicts)),
             ("Driver mallocs", &count(|c| c.driver_mallocs)),
         ],
@@ -150,6 +196,15 @@ fn resource_table<R>(
 ) -> String {
     let figure =
         |field: fn(Resources) -> u64| move |row: &R| each(sides, |side| of(row, side).map(field));
+    let occupancy = |row: &R| {
+        each(sides, |side| {
+            let held = of(row, side)?.occupancy?;
+            Some(match held.percent < 100.0 {
+                true => format!("{:.0}% ({})", held.percent, held.limited_by),
+                false => "100%".to_owned(),
+            })
+        })
+    };
     table(
         title,
         rows,
@@ -158,6 +213,7 @@ fn resource_table<R>(
             ("Registers", &figure(|r| r.registers)),
             ("Shared bytes", &figure(|r| r.shared_bytes)),
             ("Stack bytes", &figure(|r| r.stack_bytes)),
+            ("Occupancy", &occupancy),
         ],
     )
 }

@@ -1,6 +1,7 @@
 //! What the runtime aims for, and where a run falls short.
 
-use crate::results::{Results, Row};
+use crate::machine_code::Tier;
+use crate::results::{Counts, Results, Row};
 use crate::suite::Kind;
 use crate::suite::Side::{Limit, Peer, Teamstack};
 
@@ -19,10 +20,12 @@ pub fn missed(results: &Results) -> Vec<Miss> {
     let mut misses = Misses::default();
     for row in results.rows() {
         misses.subject = row.benchmark.name.clone();
+        cold(&row, &mut misses);
         counts(&row, &mut misses);
         times(&row, &mut misses);
     }
     across_benchmarks(&results.rows(), &mut misses);
+    fast_paths(results, &mut misses);
     footprint(results, &mut misses);
     misses.found
 }
@@ -64,6 +67,53 @@ impl Misses {
             figure,
             bound,
         }));
+    }
+}
+
+/// What a warp may pay over the limit for its only allocation, in optimized code.
+fn cold(row: &Row, misses: &mut Misses) {
+    if !matches!(row.benchmark.kind, Kind::Cold { .. }) || !row.benchmark.is_optimized() {
+        return;
+    }
+    let mut at_most = |measure, count: fn(Counts) -> u64, bound| {
+        misses.at_most(measure, row.per_warp(Teamstack, count), Some(bound));
+    };
+    let in_shared = row.benchmark.live_bytes() <= SHARED_FRAME_BYTES;
+    let instructions = match (row.arch.is_amd(), in_shared) {
+        (false, true) => 40.0,
+        (false, false) => 100.0,
+        (true, true) => 50.0,
+        (true, false) => 120.0,
+    };
+    at_most("instructions a warp", |c| c.warp_instructions, instructions);
+    match (row.arch.is_amd(), in_shared) {
+        (false, true) => at_most("bank conflicts a warp", |c| c.bank_conflicts, 12.0),
+        (false, false) => {
+            at_most("global atomics a warp", |c| c.global_atomics, 2.0);
+            at_most("shared atomics a warp", |c| c.shared_atomics, 2.0);
+            at_most(
+                "global transactions a warp",
+                |c| c.global_transactions,
+                150.0,
+            );
+        }
+        (true, _) => {}
+    }
+}
+
+fn fast_paths(results: &Results, misses: &mut Misses) {
+    for path in &results.fast_paths {
+        let bound = match path.tier {
+            Tier::Shared => 24.0,
+            Tier::Spilled => 32.0,
+        };
+        misses.subject = format!("a pair {}", path.name());
+        misses.at_most(
+            "machine instructions",
+            Some(path.work.instructions as f64),
+            Some(bound),
+        );
+        misses.at_most("saves", Some(path.work.saves as f64), Some(0.0));
     }
 }
 
@@ -113,7 +163,9 @@ fn times(row: &Row, misses: &mut Misses) {
     let in_shared = row.benchmark.live_bytes() <= SHARED_FRAME_BYTES;
     let (over_peer, over_limit) = match row.benchmark.kind {
         Kind::PerThread { .. } if is_realistic(row) => (10.0, None),
-        Kind::PerThread { .. } => (20.0, Some(if in_shared { 1.5 } else { 3.0 })),
+        Kind::Cold { .. } | Kind::PerThread { .. } => {
+            (20.0, Some(if in_shared { 1.25 } else { 2.0 }))
+        }
         Kind::ManyTeams | Kind::Schedule => (2.0, None),
         Kind::ForkJoin => (1.3, None),
         Kind::Stream { .. } => (WITHIN_NOISE, Some(1.02)),
@@ -130,7 +182,7 @@ fn times(row: &Row, misses: &mut Misses) {
 fn across_benchmarks(rows: &[Row], misses: &mut Misses) {
     let per_thread = rows
         .iter()
-        .filter(|row| pair_cost_bound(row).is_some() && !is_realistic(row));
+        .filter(|row| row.benchmark.live_bytes() > 0 && !is_realistic(row));
     let logarithms: Vec<_> = per_thread.filter_map(speed_up).map(f64::ln).collect();
     let mean = (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp();
     misses.subject = "per-thread globalization".to_owned();
@@ -174,8 +226,60 @@ fn footprint(results: &Results, misses: &mut Misses) {
         let (ours, bounds) = (figures(Teamstack).unzip(), bounds.unzip());
         misses.at_most("registers", ours.0, bounds.0);
         misses.at_most("shared bytes", ours.1, bounds.1);
+        let occupancy = |side| Some(row.sides.get(&side)?.occupancy?.percent);
+        if let Some(peer) = occupancy(Peer) {
+            misses.at_least("occupancy in percent", occupancy(Teamstack), peer);
+        }
     }
     let seconds = |side| results.link_seconds.get(&side).copied();
     misses.subject = "linking".to_owned();
     misses.at_most("seconds", seconds(Teamstack), seconds(Peer));
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    /// The measures that a run on sm_90 with these figures misses.
+    fn measures(part: &str, figures: Value) -> Vec<&'static str> {
+        let mut run =
+            json!({"arch": "sm_90", "benchmarks": {}, "footprint": [], "link_seconds": {}});
+        run[part] = figures;
+        let misses = missed(&serde_json::from_value(run).unwrap());
+        misses.iter().map(|miss| miss.measure).collect()
+    }
+
+    #[test]
+    fn a_cold_target_is_for_each_warp_over_the_limit() {
+        let side = |instructions: u64| {
+            json!({"counts": {"warp_instructions": instructions, "barriers": 0, "global_atomics": 0,
+                "driver_mallocs": 0, "global_transactions": 0, "bank_conflicts": 0}})
+        };
+        let over = |name: &str, more: u64| {
+            let sides = json!({"teamstack": side(900 + more), "limit": side(900)});
+            measures("benchmarks", json!({name: sides}))
+        };
+        assert!(over("cold_16B-O3", 256 * 40).is_empty());
+        assert_eq!(over("cold_16B-O3", 256 * 40 + 1), ["instructions a warp"]);
+        assert!(over("cold_16B-O0", 256 * 400).is_empty());
+    }
+
+    #[test]
+    fn lower_occupancy_than_the_peers_is_a_miss() {
+        let side = |percent: f64| {
+            json!({"registers": 8, "shared_bytes": 0, "stack_bytes": 0,
+                "occupancy": {"teams": 1, "percent": percent, "limited_by": "barriers"}})
+        };
+        let against = |peer| {
+            let sides = json!({"teamstack": side(75.0), "peer": side(peer)});
+            measures(
+                "footprint",
+                json!([{"kernel": "dot", "together": false, "sides": sides}]),
+            )
+        };
+        assert!(against(75.0).is_empty());
+        assert_eq!(against(100.0), ["occupancy in percent"]);
+    }
 }
