@@ -184,6 +184,8 @@ fn memory<'a>(instruction: &Instruction, registers: &mut Registers) -> Effect<'a
         registers.write(instruction.operand(0), None);
     }
     match space {
+        // These manage the caches.
+        "global" if matches!(name, "inv" | "wb" | "wbinv") => Effect::Plain,
         "ds" => Effect::Shared {
             stores_word: matches!(name, "write_b32" | "store_b32"),
         },
