@@ -5,6 +5,7 @@
 
 use crate::abi::{KernelEnvironment, LaunchEnvironment, Mode};
 use bitflags::bitflags;
+use core::num::NonZeroU32;
 use gpu::Shared;
 use gpu::atomic::{Atomic, Block};
 
@@ -98,6 +99,15 @@ pub fn may_nest() -> bool {
 #[inline(always)]
 pub fn environment() -> *const LaunchEnvironment {
     launch_environment().get()
+}
+
+#[inline(always)]
+pub fn block_threads() -> NonZeroU32 {
+    // SAFETY: no block is launched with none, or with more than this.
+    unsafe {
+        core::hint::assert_unchecked(gpu::block_size() - 1 < gpu::MAX_BLOCK_SIZE);
+        NonZeroU32::new_unchecked(gpu::block_size())
+    }
 }
 
 /// In generic mode: the main thread's id.

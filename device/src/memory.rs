@@ -88,11 +88,24 @@ pub unsafe fn free(block: *mut u8, size: Size) {
 
 #[inline(always)]
 fn push(size: Size) -> *mut u8 {
-    let block = match shared::try_push(size) {
+    // Each side has a call of its own, or the back ends would keep a flag for it on the fast path.
+    match shared::is_open() {
+        // SAFETY: as just seen.
+        true => unsafe { push_when_open(size) },
+        false => push_first(size),
+    }
+}
+
+/// # Safety
+/// The calling thread has seen that the shared stack is open.
+#[inline(always)]
+unsafe fn push_when_open(size: Size) -> *mut u8 {
+    // SAFETY: the caller's promise.
+    let block = match unsafe { shared::try_push(size) } {
         Attempt::Pushed(block) => Some(block),
-        // SAFETY: the gate is open.
+        // SAFETY: opening prepares this tier too.
         Attempt::Full => unsafe { spill::try_push(size) },
-        Attempt::Undecided => None,
+        Attempt::NeedsPadding => None,
     };
     block.unwrap_or_else(|| push_slowly(size, Owner::Caller))
 }
@@ -104,6 +117,24 @@ unsafe fn pop(block: *mut u8, size: Size) {
         if !shared::try_pop(block, size) && !spill::try_pop(block, size) {
             pop_slowly(block, size, Owner::Caller);
         }
+    }
+}
+
+/// Most threads allocate only once, so this is far from rare. Only a bare kernel comes here again.
+#[cold]
+#[inline(never)]
+fn push_first(size: Size) -> *mut u8 {
+    gpu::forbid_spmd_rewrite();
+    let opened = shared::open_for_all(size, |lanes, layout| {
+        spill::prepare();
+        launch::note_first_allocation();
+        let rest = (layout.spills).then(|| spill::set_up_early(lanes, size, layout.pool));
+        rest.flatten().unwrap_or(layout.pool)
+    });
+    match opened {
+        // SAFETY: as just seen.
+        true => unsafe { push_when_open(size) },
+        false => push_slowly(size, Owner::Caller),
     }
 }
 

@@ -10,8 +10,7 @@ const MAX_HEAP: u64 = 64 << 30;
 /// ptxas counts an image's variables in 32 bits. This leaves 2 MiB beside the heap and its tables.
 const MAX_NVIDIA_HEAP: u64 = 4088 << 20;
 const PAGE: u64 = pages::PAGE as u64;
-/// What one word of the heap's map covers.
-const WORD_BYTES: u64 = pages::WORD_PAGES as u64 * PAGE;
+const WORD_BYTES: u64 = pages::WORD_BYTES as u64;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {

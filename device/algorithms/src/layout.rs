@@ -12,6 +12,7 @@
 
 use crate::slice::{Cursor, Need};
 use crate::stack::{GRANULE, MAX_ALIGN};
+use core::num::NonZeroU32;
 
 const KIB: u32 = 1024 / GRANULE as u32;
 const MOST_ALIGNED: u32 = (MAX_ALIGN / GRANULE) as u32;
@@ -79,6 +80,8 @@ pub struct Layout {
     pub pool: Pool,
     /// The leader has this in place of its slice.
     pub leader: Cursor,
+    /// Whether the first request is known to fit neither a slice nor the pool.
+    pub spills: bool,
 }
 
 /// Where the bitmap of holes starts, in a stack of this size.
@@ -87,28 +90,81 @@ pub fn holes_start(stack: u32) -> u32 {
     stack - stack.div_ceil(8 * GRANULE as u32)
 }
 
+/// The granules between the cursors and the bitmap of holes.
+#[derive(Clone, Copy)]
+pub struct Room {
+    floor: u32,
+    ceiling: u32,
+    groups: u32,
+}
+
+impl Room {
+    /// `None` if not even the cursors fit.
+    #[inline(always)]
+    pub fn new(stack: u32, threads: NonZeroU32) -> Option<Self> {
+        let last = threads.get() - 1;
+        let room = Self {
+            floor: ((last / GROUP) | (MOST_ALIGNED - 1)) + 1,
+            ceiling: holes_start(stack),
+            groups: last / GROUP + 1,
+        };
+        (room.floor <= room.ceiling).then_some(room)
+    }
+
+    #[inline(always)]
+    fn granules(self) -> u32 {
+        self.ceiling - self.floor
+    }
+
+    /// What each group can have if `kept` is not dealt.
+    #[inline(always)]
+    fn share(self, kept: u32) -> u32 {
+        let dealt = self.ceiling.saturating_sub(kept).saturating_sub(self.floor);
+        dealt.checked_div(self.groups).unwrap_or(0)
+    }
+
+    #[inline(always)]
+    fn deal(self, slice: u32, pitch: u32, leaders: u32) -> Layout {
+        Layout {
+            first: Cursor::new(self.floor, slice),
+            slice,
+            pitch,
+            pool: Pool::new(self.floor + self.groups * pitch, self.ceiling - leaders),
+            leader: Cursor::new(self.ceiling - leaders, leaders),
+            spills: false,
+        }
+    }
+
+    /// The layout of a team with no leader, whose `askers` threads all want `first`.
+    #[inline(always)]
+    pub fn among_equals(self, first: Need, askers: u32) -> Layout {
+        let most = self.share(TEAM_ROOM);
+        let slice = (most / GROUP) & !(first.align - 1);
+        if first.length <= slice {
+            // Blocks an even number of granules apart would use only some of the memory's banks.
+            let gap = first.align & !slice & 1;
+            self.deal(slice, most.min(GROUP * slice + gap), 0)
+        } else if askers * first.length <= self.granules() {
+            self.deal(0, 0, 0)
+        } else {
+            // The request will spill, and the spill stacks' cursors take half a granule each.
+            let slice = self.share(TEAM_ROOM.max(self.groups * GROUP / 2)) / GROUP;
+            Layout {
+                spills: true,
+                ..self.deal(slice, GROUP * slice, 0)
+            }
+        }
+    }
+}
+
 impl Layout {
     #[inline(always)]
     pub fn new(stack: u32, team: Team) -> Self {
-        let groups = team.threads.div_ceil(GROUP);
-        let (floor, ceiling) = (
-            (groups + MOST_ALIGNED - 1) & !(MOST_ALIGNED - 1),
-            holes_start(stack),
-        );
-        let Some(room) = ceiling.checked_sub(floor).filter(|_| groups != 0) else {
-            return Self::default();
-        };
-        let (slice, pitch, kept) = match team.leader {
-            Leader::None => among_equals(room, groups, team),
-            _ => beside_leader(room, groups, team),
-        };
-        Self {
-            first: Cursor::new(floor, slice),
-            slice,
-            pitch,
-            pool: Pool::new(floor + groups * pitch, ceiling - kept),
-            leader: Cursor::new(ceiling - kept, kept),
-        }
+        let room = NonZeroU32::new(team.threads).and_then(|threads| Room::new(stack, threads));
+        room.map_or(Self::default(), |room| match team.leader {
+            Leader::None => room.among_equals(team.first, team.askers),
+            _ => beside_leader(room, team),
+        })
     }
 
     /// The cursor of a group's first thread. Each of the others' is [`Self::slice`] greater.
@@ -118,29 +174,14 @@ impl Layout {
     }
 }
 
-/// The slice, the pitch and the leader's room, as in the next function.
 #[inline(always)]
-fn among_equals(room: u32, groups: u32, team: Team) -> (u32, u32, u32) {
-    let Need { length, align } = team.first;
-    let share = |kept| room.saturating_sub(kept).checked_div(groups).unwrap_or(0);
-    let most = share(TEAM_ROOM);
-    let slice = (most / GROUP) & !(align - 1);
-    if length <= slice {
-        // Blocks an even number of granules apart would use only some of the memory's banks.
-        let gap = align & !slice & 1;
-        return (slice, most.min(GROUP * slice + gap), 0);
-    }
-    // A request too large for the pool will spill, and the spill stacks' cursors take half a granule.
-    let slice = match team.askers * length <= room {
-        true => 0,
-        false => share(TEAM_ROOM.max(groups * GROUP / 2)) / GROUP,
+fn beside_leader(whole: Room, team: Team) -> Layout {
+    let room = whole.granules();
+    let others = if team.threads == 1 {
+        0
+    } else {
+        whole.groups * GROUP
     };
-    (slice, GROUP * slice, 0)
-}
-
-#[inline(always)]
-fn beside_leader(room: u32, groups: u32, team: Team) -> (u32, u32, u32) {
-    let others = if team.threads == 1 { 0 } else { groups * GROUP };
     // What the leader can have without taking anyone's last granule.
     let spare = room.checked_sub(others).unwrap_or(room);
     let mut kept = match team.leader {
@@ -160,7 +201,7 @@ fn beside_leader(room: u32, groups: u32, team: Team) -> (u32, u32, u32) {
     if slice != 0 || others == 0 {
         kept = room - others * slice;
     }
-    (slice, GROUP * slice, kept.min(room))
+    whole.deal(slice, GROUP * slice, kept.min(room))
 }
 
 /// The deepest that a team's stacks get, in bytes, when each starts at a multiple of `align`.

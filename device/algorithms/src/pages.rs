@@ -13,6 +13,8 @@ use gpu::atomic::{Atomic, Device, Scope, in_global_memory};
 pub const PAGE: usize = 128;
 /// Pages per word of the map.
 pub const WORD_PAGES: u32 = 64;
+/// What one word of the map covers.
+pub const WORD_BYTES: usize = WORD_PAGES as usize * PAGE;
 
 const TICKETS: u32 = 2;
 /// How many places a bounded claim searches.
@@ -195,15 +197,13 @@ impl Pages {
         unsafe { self.clear(Run { first, end }, member) };
     }
 
-    /// Where claimant `number` of many, which all want `length` pages, can try without a ticket.
-    /// The places go down from the heap's end, away from the tickets.
+    /// The first of the `words` of the map that claimant `number` of many, which all want as many,
+    /// can try without a ticket. The places go down from the heap's end, away from the tickets.
     #[inline(always)]
-    pub fn place(&self, number: u32, length: u32) -> Option<Run> {
-        let end = self.count - number.checked_rem(self.count.checked_div(length)?)? * length;
-        Some(Run {
-            first: end - length,
-            end,
-        })
+    pub fn place(&self, number: u32, words: u32) -> Option<u32> {
+        let all = self.count / WORD_PAGES;
+        let place = number.checked_rem(all.checked_div(words)?)?;
+        Some(all - (place + 1) * words)
     }
 
     /// Claims all the pages of one word of the map, if all are free.
@@ -212,12 +212,20 @@ impl Pages {
     /// The fields are as documented, and the map has that word.
     #[inline(always)]
     pub unsafe fn take_word(&self, index: u32) -> bool {
-        let word = word(self.map, index * WORD_PAGES);
-        let taken = word.load() == 0 && word.compare_and_swap(0, u64::MAX) == 0;
-        if taken {
-            Device::acquire();
-        }
+        // SAFETY: the caller's promise.
+        let word = unsafe { &*in_global_memory(self.map).add(index as usize) };
+        let taken = word.compare_and_swap(0, u64::MAX) == 0;
+        Device::acquire();
         taken
+    }
+
+    /// Whether [`Self::take_word`] is worth trying.
+    ///
+    /// # Safety
+    /// As for that.
+    #[inline(always)]
+    pub unsafe fn looks_clear(&self, index: u32) -> bool {
+        word(self.map, index * WORD_PAGES).load() == 0
     }
 
     /// The page that the next ticket starts at.

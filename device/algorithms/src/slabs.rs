@@ -17,11 +17,11 @@
 //! Each class has several *ways*, which each remember a slab to try first. Everyone starts on the
 //! first and spreads out only on meeting others, so a quiet program has few slabs half empty.
 
-use crate::pages::{PAGE, Pages, WORD_PAGES};
+use crate::pages::{PAGE, Pages, WORD_BYTES, WORD_PAGES};
 use crate::stack::GRANULE;
 use gpu::atomic::{Atomic, Device, Scope, in_global_memory};
 
-pub const SLAB: usize = WORD_PAGES as usize * PAGE;
+pub const SLAB: usize = WORD_BYTES;
 pub const LARGEST_SLOT: usize = CLASSES * GRANULE;
 
 const CLASSES: usize = 16;
@@ -252,7 +252,7 @@ impl<'a> Slabs<'a> {
     fn open(&self, class: Class, wanted: u32) -> Option<(u32, Batch)> {
         // SAFETY: `new` was promised a heap, whose map has these words.
         let slab = (self.hints.clear.load()..self.count())
-            .find(|&slab| unsafe { self.pages.take_word(slab) });
+            .find(|&slab| unsafe { self.pages.looks_clear(slab) && self.pages.take_word(slab) });
         self.hints.clear.store(slab.map_or(self.count(), |n| n + 1));
         let (slab, new) = (slab?, wanted.min(class.slots()));
         self.freed(slab).iter().for_each(|word| word.store(0));

@@ -36,6 +36,15 @@ pub struct Need {
 }
 
 impl Need {
+    /// For bytes that want only the least alignment.
+    #[inline(always)]
+    pub fn plain(bytes: u32) -> Self {
+        Self {
+            length: (bytes + GRANULE as u32 - 1) / GRANULE as u32,
+            align: 1,
+        }
+    }
+
     #[inline(always)]
     pub fn of(size: Size) -> Self {
         Self {

@@ -74,6 +74,15 @@ impl Spill {
         Self((bytes - HEADER as u64) * ROOM + bytes + bytes / PAGE as u64 + start)
     }
 
+    /// The same empty stack in the pages `bytes` further on.
+    ///
+    /// # Safety
+    /// As for [`Self::dealt`], or the stack has no segment and `bytes` is 0.
+    #[inline(always)]
+    pub unsafe fn moved(&self, bytes: u32) -> Self {
+        Self(self.0 + u64::from(bytes))
+    }
+
     #[inline(always)]
     fn top(&self) -> *mut u8 {
         with_exposed_provenance_mut((self.0 & TOP) as usize)
@@ -141,8 +150,9 @@ impl Spill {
                 if bytes <= KEPT_ROOM + PAGE {
                     (*current).held = (*current).held.saturating_sub(bytes as u32);
                     (*current).earn(bytes);
-                    // Nothing stands in the way of one segment for all, so make the next push open it.
-                    if (*current).is_empty() {
+                    // Nothing stands in the way of one segment for all, so make a later push open
+                    // it. The one page that is left meanwhile is no reason to do so again.
+                    if (*current).is_empty() && bytes > PAGE {
                         (*current).earn((*current).bytes());
                         current = Segment::trim(current, source);
                     }
@@ -164,13 +174,13 @@ impl Spill {
             0 => self.current(),
             _ => null_mut(),
         };
-        core::iter::from_fn(move || {
-            // SAFETY: as in `push`; the link is read before its segment goes. One that was dealt
-            // is the oldest.
-            let segment = unsafe { next.as_ref() }.filter(|segment| !segment.is_dealt)?;
+        let all = core::iter::from_fn(move || {
+            // SAFETY: as in `push`; the link is read before its segment goes.
+            let segment = unsafe { next.as_ref()? };
             let start = core::mem::replace(&mut next, segment.older);
-            Some((start.cast(), segment.bytes()))
-        })
+            Some((!segment.is_dealt).then(|| (start.cast(), segment.bytes())))
+        });
+        all.flatten()
     }
 
     /// Null if there is no segment.

@@ -11,6 +11,10 @@ const NO_UNROLLING: &str = "!1000000";
 const HARMLESS: &str = "nounwind nosync nocallback \
     \"llvm.assume\"=\"ompx_no_call_asm,ompx_spmd_amenable,omp_no_parallelism\"";
 
+/// The limits of a slow path on AMD. From gfx90a on the back end doubles the first, and a kernel with
+/// at most 64 vector and 100 scalar registers has full occupancy.
+const AMD_REGISTERS: &str = r#""amdgpu-num-vgpr"="18" "amdgpu-num-sgpr"="56""#;
+
 /// Keeps the runtime's functions from raising a kernel's register count.
 ///
 /// A kernel gets as many registers as the hungriest function it can reach, and fails to link if
@@ -29,8 +33,13 @@ pub fn restrain(ir: &str, gpu: Gpu) -> String {
         let may_be_inlined = before.lines().last().is_some_and(|comment| {
             comment.starts_with("; Function Attrs:") && comment.contains("inline")
         });
+        let is_helper = head.starts_with("internal ");
+        let head = match is_helper && gpu == Gpu::Amd && !calls_back(body) {
+            true => head.replacen(" #", &format!(" {AMD_REGISTERS} #"), 1),
+            false => head.to_owned(),
+        };
         restrained += &format!("{before}\ndefine {head}\n");
-        if head.starts_with("internal ") {
+        if is_helper {
             restrained += &restrain_helper(body, gpu);
         } else if gpu == Gpu::Nvidia && !may_be_inlined && body.lines().count() >= LARGE {
             restrained += &restrain_if_unoptimized(body);
@@ -47,14 +56,17 @@ fn register_limit(registers: u32) -> String {
     format!(".pragma \\22local_maxnreg {registers}\\22;")
 }
 
+/// A limit could spread to the program's own code, where that is called through a pointer.
+fn calls_back(body: &str) -> bool {
+    body.contains("call void %") || body.contains("call noundef i32 %")
+}
+
 /// For the slow paths, which stay calls.
 ///
 /// Each begins with assembly even where that is empty. LLVM's analysis of globals overlooks a
 /// callee's fences, and would move a program's own accesses across a call that waits for others.
 fn restrain_helper(body: &str, gpu: Gpu) -> String {
-    // A limit could spread to the program's own code, where that is called through a pointer.
-    let calls_back = body.contains("call void %") || body.contains("call noundef i32 %");
-    let text = match gpu == Gpu::Nvidia && !calls_back && !body.contains("local_maxnreg") {
+    let text = match gpu == Gpu::Nvidia && !calls_back(body) && !body.contains("local_maxnreg") {
         true => register_limit(40),
         false => String::new(),
     };

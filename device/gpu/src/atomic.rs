@@ -117,6 +117,13 @@ macro_rules! operations {
                 ["load atomic ", $llvm, ", ptr %0"] ["unordered, align ", $align],
                 |cell| cell.load(SeqCst));
             operation!($scope $int $atomic:
+                /// [`Self::load_acquire`] where the memory may be garbage, which is still a number.
+                /// Else the optimizer takes a branch on it to mean that neither side is reached.
+                load_garbage() -> $int =
+                ["%bits = load atomic ", $llvm, ", ptr %0"]
+                ["acquire, align ", $align, "; freeze ", $llvm, " %bits"],
+                |cell| cell.load(SeqCst));
+            operation!($scope $int $atomic:
                 /// A store that the optimizer may move or delete, of a value that others store too.
                 poke(value) =
                 ["store atomic ", $llvm, " %1, ptr %0"] ["unordered, align ", $align],
@@ -178,22 +185,23 @@ scopes! {
     System;
 }
 
-#[cfg(any(target_arch = "amdgpu", target_arch = "nvptx64"))]
-impl Atomic<u64, Block> {
-    /// [`Self::load_acquire`] of shared memory that may be garbage, which is still a number. It is
-    /// volatile, or the optimizer would take a branch on it to mean that neither side is reached.
-    ///
-    /// # Safety
-    /// The word is in shared memory.
+/// A lock for the whole GPU, which is free when zero. Two lanes of one warp must not want it at once.
+#[repr(transparent)]
+pub struct Mutex(Atomic<u32, Device>);
+
+impl Mutex {
     #[inline(always)]
-    pub unsafe fn load_garbage(&self) -> u64 {
-        // SAFETY: the caller's promise.
-        unsafe {
-            inline_ir::ir!((at: *mut u64 = self.as_ptr()) -> u64,
-                "%at = addrspacecast ptr %0 to ptr addrspace(3); \
-                 load atomic volatile i64, ptr addrspace(3) %at ", crate::vendor::scope!(Block),
-                " acquire, align 8")
+    pub fn try_lock(&self) -> bool {
+        let taken = self.0.load() == 0 && self.0.compare_and_swap(0, 1) == 0;
+        if taken {
+            Device::acquire();
         }
+        taken
+    }
+
+    #[inline(always)]
+    pub fn unlock(&self) {
+        self.0.store_release(0);
     }
 }
 

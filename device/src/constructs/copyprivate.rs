@@ -10,8 +10,7 @@ use crate::team::Team;
 use algorithms::pages::PAGE;
 use algorithms::spill::Source;
 use gpu::Shared;
-use gpu::atomic::{Device, Scope};
-use spin::mutex::SpinMutex;
+use gpu::atomic::Mutex;
 
 /// The largest private stack on either vendor.
 const MAX_VARIABLE: usize = 512 << 10;
@@ -24,7 +23,7 @@ pub type Assign = unsafe extern "C" fn(List, List);
 gpu::variables! {
     /// Changes only between team barriers.
     shared copyprivate_list: Shared<List>;
-    global copyprivate_turn: SpinMutex<()>;
+    global copyprivate_turn: Mutex;
 }
 
 /// Called by the whole team: assigns the `count` variables of the source's `list` to everyone's.
@@ -43,9 +42,10 @@ pub unsafe fn broadcast(list: List, count: usize, assign: Assign, is_source: boo
     team.barrier();
     // SAFETY: the caller's promise, and the barriers separate the writer from the readers.
     unsafe {
-        let turn = is_source.then(|| {
-            let turn = copyprivate_turn().lock();
-            Device::acquire();
+        if is_source {
+            while !copyprivate_turn().try_lock() {
+                gpu::sleep();
+            }
             let start = Heap.claim(bytes).unwrap_or_else(|| heap::exhausted(bytes));
             let copies: List = start.cast();
             for index in 0..count {
@@ -55,16 +55,15 @@ pub unsafe fn broadcast(list: List, count: usize, assign: Assign, is_source: boo
             }
             assign(copies, list);
             copyprivate_list().set(copies);
-            turn
-        });
+        }
         team.barrier();
         if !is_source {
             assign(list, copyprivate_list().get());
         }
         team.barrier();
-        if turn.is_some() {
+        if is_source {
             Heap.release(copyprivate_list().get().cast(), bytes);
-            Device::release();
+            copyprivate_turn().unlock();
         }
     }
 }

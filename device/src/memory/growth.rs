@@ -9,12 +9,11 @@
 //! ```
 
 use crate::host;
-use algorithms::pages::{PAGE, Pages, WORD_PAGES};
-use gpu::atomic::{Atomic, Device, Scope};
+use algorithms::pages::{PAGE, Pages, WORD_BYTES, WORD_PAGES};
+use gpu::atomic::{Atomic, Device, Mutex, Scope};
 use gpu::{Lanes, Shared};
 
 const MAX_PIECES: usize = 64;
-const WORD_BYTES: usize = WORD_PAGES as usize * PAGE;
 const MAX_WORDS: u32 = (1 << 30) / WORD_PAGES;
 
 gpu::variables! {
@@ -23,8 +22,7 @@ gpu::variables! {
     /// Entries below the count never change.
     global heap_pieces: [Shared<Pages>; MAX_PIECES];
     global heap_piece_count: Atomic<u32, Device>;
-    /// A lock.
-    global heap_growing: Atomic<u32, Device>;
+    global heap_growing: Mutex;
 }
 
 #[inline(always)]
@@ -38,8 +36,8 @@ pub fn piece_count() -> u32 {
 /// For an index below a count that the caller has seen, or a piece that it has memory from.
 #[inline(always)]
 pub fn piece(index: u32) -> Option<Pages> {
-    let entry = heap_pieces().get(index as usize);
-    entry.filter(|_| *heap_growth() != 0).map(Shared::get)
+    let exists = *heap_growth() != 0 && (index as usize) < MAX_PIECES;
+    exists.then(|| heap_pieces()[index as usize % MAX_PIECES].get())
 }
 
 /// Adds a piece that holds `bytes`, unless one has been added since the caller looked.
@@ -52,11 +50,10 @@ pub fn grow(bytes: usize, pieces_seen: u32) -> bool {
     }
     Lanes::active().in_turn(|| {
         while piece_count() == pieces_seen {
-            if heap_growing().load() == 0 && heap_growing().compare_and_swap(0, 1) == 0 {
-                Device::acquire();
+            if heap_growing().try_lock() {
                 let needed = bytes.div_ceil(WORD_BYTES) as u32;
                 let grown = piece_count() != pieces_seen || add(needed, pieces_seen);
-                heap_growing().store_release(0);
+                heap_growing().unlock();
                 return grown;
             }
             gpu::sleep();

@@ -3,7 +3,7 @@
 use super::growth;
 use crate::host::fail;
 use algorithms::loops::Member;
-use algorithms::pages::{Effort, PAGE, Pages, Run, Word};
+use algorithms::pages::{Effort, Pages, WORD_BYTES, Word};
 use algorithms::reuse::Reuse;
 use algorithms::slabs::{self, Slabs};
 use algorithms::spill::Source;
@@ -133,44 +133,24 @@ fn claim_together(lanes: Lanes, bytes: usize) -> *mut u8 {
 }
 
 /// Together: tries the next pages of the built-in heap. Null if some of them are in use.
+///
+/// The leader draws the ticket and each lane marks a word of the map, so that a long claim takes one
+/// trip to memory, not one for each word.
 #[inline(never)]
 pub fn claim_by_ticket(lanes: Lanes, bytes: usize) -> *mut u8 {
-    let pages = built_in();
-    let length = pages
-        .length(bytes)
-        .filter(|&length| length <= LONGEST_BLIND_CLAIM);
-    // SAFETY: the link sizes the built-in heap.
-    let draw = |length| {
-        pages.run(
-            lanes.elect(|| unsafe { pages.draw(length) }.into()) as u32,
-            length,
-        )
-    };
-    take_together(lanes, length.and_then(draw))
-}
-
-/// Together: tries the pages that this team's number points to, if all teams want as many. That
-/// needs no ticket, and keeps a kernel on the same pages at each launch. Null if some are in use.
-#[inline(always)]
-pub fn claim_in_place(lanes: Lanes, bytes: usize) -> *mut u8 {
-    take_together(
-        lanes,
-        built_in().place(gpu::block_id(), (bytes / PAGE) as u32),
-    )
-}
-
-/// Together: each lane marks a word of the map, so that a long claim takes one trip to memory, not
-/// one for each word.
-#[inline(always)]
-fn take_together(lanes: Lanes, run: Option<Run>) -> *mut u8 {
     let pages = built_in();
     let member = Member {
         id: lanes.rank(),
         count: lanes.count(),
     };
-    // SAFETY: the link sizes the built-in heap, and the run is in it.
+    // SAFETY: the link sizes the built-in heap.
     unsafe {
-        if let Some(run) = run {
+        if let Some(length) = pages
+            .length(bytes)
+            .filter(|&length| length <= LONGEST_BLIND_CLAIM)
+            && let first = lanes.elect(|| pages.draw(length).into())
+            && let Some(run) = pages.run(first as u32, length)
+        {
             let taken = pages.take(run, member);
             if lanes.ballot(!taken) == 0 {
                 lanes.sync();
@@ -181,6 +161,27 @@ fn take_together(lanes: Lanes, run: Option<Run>) -> *mut u8 {
         }
     }
     null_mut()
+}
+
+/// Together: tries the `words` of the map that this team's number points to, one for each lane.
+/// That needs no ticket, and keeps a kernel on the same pages at each launch. Only the lanes that
+/// took a word have acquired it, so all must meet before they use the pages.
+#[inline(always)]
+pub fn claim_in_place(lanes: Lanes, words: u32) -> Option<*mut u8> {
+    let pages = built_in();
+    let first = (pages.place(gpu::block_id(), words)).filter(|_| words <= lanes.count())?;
+    let start = pages.base.wrapping_add(first as usize * WORD_BYTES);
+    let has_word = lanes.rank() < words;
+    // SAFETY: the link sizes the built-in heap, and the place is in it.
+    let lost = has_word && !unsafe { pages.take_word(first + lanes.rank()) };
+    if lanes.ballot(lost) == 0 {
+        return Some(start);
+    }
+    if has_word && !lost {
+        // SAFETY: this lane took that word.
+        unsafe { pages.release(start.add(lanes.rank() as usize * WORD_BYTES), WORD_BYTES) };
+    }
+    None
 }
 
 /// Together: claims pages that a team cannot do without.

@@ -17,18 +17,30 @@ pub fn once(
 ) -> u64 {
     while !is_ready(seen) {
         let lanes = Lanes::active();
-        let won = lanes.is_leader() && seen != busy && word.compare_and_swap(seen, busy) == seen;
-        if lanes.ballot(won) != 0 {
+        if begin(word, lanes, seen, busy) {
             let value = set_up(lanes);
-            lanes.sync();
-            // Every lane stores it, so that none goes on to find it still busy.
-            word.store_release(value);
+            end(word, lanes, value);
             return value;
         }
         gpu::sleep();
         seen = word.load_acquire();
     }
     seen
+}
+
+/// Together: whether these lanes are the ones that changed `word` from `seen` to `busy`.
+#[inline(always)]
+pub fn begin(word: &Atomic<u64, Block>, lanes: Lanes, seen: u64, busy: u64) -> bool {
+    let won = lanes.is_leader() && seen != busy && word.compare_and_swap(seen, busy) == seen;
+    lanes.ballot(won) != 0
+}
+
+/// Together: publishes what the lanes have set up since [`begin`].
+#[inline(always)]
+pub fn end(word: &Atomic<u64, Block>, lanes: Lanes, value: u64) {
+    lanes.sync();
+    // Every lane stores it, so that none goes on to find it still busy.
+    word.store_release(value);
 }
 
 /// Together: runs `work` for each number below `count`, in one of the lanes.

@@ -5,11 +5,12 @@
 //! So the team's first allocation sets it up, and a gate says whether that has happened.
 
 use super::Size;
-use super::once::{once, share_out};
+use super::once::{self, once, share_out};
 use crate::launch;
-use algorithms::layout::{GROUP, Layout, Leader, Pool, TEAM_ROOM, Team, holes_start};
+use algorithms::layout::{GROUP, Layout, Leader, Pool, Room, TEAM_ROOM, Team, holes_start};
 use algorithms::slice::{Cursor, Holes, Need};
 use algorithms::stack::GRANULE;
+use core::num::NonZeroU32;
 use gpu::atomic::{Atomic, Block, Device};
 use gpu::{Lanes, Quad, Shared};
 
@@ -60,9 +61,8 @@ pub enum Owner {
 
 pub enum Attempt {
     Pushed(*mut u8),
-    /// The gate is open, and the block does not fit.
     Full,
-    Undecided,
+    NeedsPadding,
 }
 
 #[inline(always)]
@@ -77,8 +77,7 @@ pub fn disarm() {
 
 #[inline(always)]
 fn gate() -> u64 {
-    // SAFETY: it is declared in shared memory.
-    unsafe { stack_gate().load_garbage() }
+    stack_gate().load_garbage()
 }
 
 /// True in a regular kernel, once any of the team's threads has allocated.
@@ -87,14 +86,11 @@ pub fn is_open() -> bool {
     gate() == OPEN
 }
 
+/// # Safety
+/// The calling thread has seen that the stack [`is_open`].
 #[inline(always)]
-pub fn try_push(size: Size) -> Attempt {
-    let own = cursor(gpu::thread_id());
-    if is_open() {
-        push_if_plain(own, Need::of(size))
-    } else {
-        Attempt::Undecided
-    }
+pub unsafe fn try_push(size: Size) -> Attempt {
+    push_if_plain(cursor(gpu::thread_id()), Need::of(size))
 }
 
 #[inline(always)]
@@ -103,7 +99,7 @@ fn push_if_plain(own: &Shared<Cursor>, need: Need) -> Attempt {
     if !cursor.has_room(need) {
         Attempt::Full
     } else if cursor.padding(need) != 0 {
-        Attempt::Undecided
+        Attempt::NeedsPadding
     } else {
         let cursor = cursor.pushed(need.length);
         own.set(cursor);
@@ -126,6 +122,40 @@ pub unsafe fn try_pop(block: *mut u8, size: Size) -> bool {
     on_top
 }
 
+/// Opens the stack in the usual case, or waits while another warp does: all warps of an SPMD kernel
+/// come here at once, each with all its lanes. Returns false in any other case.
+///
+/// `prepare` gets the layout, and returns what it leaves of the pool.
+#[inline(always)]
+pub fn open_for_all(first: Size, prepare: impl FnOnce(Lanes, Layout) -> Pool) -> bool {
+    let seen = gate();
+    if seen == ARMED {
+        let room = Room::new(granules(), launch::block_threads()).filter(|_| launch::is_spmd());
+        let (Some(lanes), Some(room)) = (Lanes::whole_warp(), room) else {
+            return false;
+        };
+        if once::begin(stack_gate(), lanes, ARMED, OPENING) {
+            let mut layout = room.among_equals(leaders_need(lanes, first), lanes.count());
+            layout.pool = prepare(lanes, layout);
+            deal(lanes, launch::block_threads(), layout, NOBODY);
+            once::end(stack_gate(), lanes, OPEN);
+            return true;
+        }
+    } else if seen != OPENING {
+        return seen == OPEN;
+    }
+    while !is_open() {
+        gpu::sleep();
+    }
+    true
+}
+
+/// Together: lanes may ask for different sizes, and must all come to the same layout.
+#[inline(always)]
+fn leaders_need(lanes: Lanes, size: Size) -> Need {
+    Need::of(Size(lanes.of_leader(size.0.min(1 << 20) as u32) as usize))
+}
+
 /// Makes sure that the team's cursors are no longer garbage, and that it has run `prepare`.
 #[inline(always)]
 pub fn open(first: Size, prepare: impl Fn(Kernel)) -> Kernel {
@@ -143,7 +173,7 @@ pub fn open(first: Size, prepare: impl Fn(Kernel)) -> Kernel {
     };
     let set_up = |lanes| {
         prepare(kernel);
-        divide(lanes, kernel, Need::of(first));
+        divide(lanes, kernel, first);
         open
     };
     once(stack_gate(), seen, open - 1, |gate| gate == open, set_up);
@@ -174,7 +204,7 @@ fn bare_signature() -> u64 {
 
 /// Together: gives every thread its cursor.
 #[inline(always)]
-fn divide(lanes: Lanes, kernel: Kernel, first: Need) {
+fn divide(lanes: Lanes, kernel: Kernel, first: Size) {
     let (threads, leader, kind) = match kernel {
         Kernel::Regular if !launch::is_spmd() => {
             (launch::thread_slots(), launch::main_thread(), Leader::Main)
@@ -192,17 +222,24 @@ fn divide(lanes: Lanes, kernel: Kernel, first: Need) {
     let team = Team {
         threads,
         leader: kind,
-        first,
+        first: leaders_need(lanes, first),
         askers: lanes.count(),
     };
-    let layout = Layout::new(granules(), team);
-    share_out(lanes, threads.div_ceil(GROUP).min(granules()), |group| {
+    let threads = NonZeroU32::new(threads).unwrap_or(NonZeroU32::MIN);
+    deal(lanes, threads, Layout::new(granules(), team), leader);
+}
+
+/// Together: writes the layout, which is the same in every lane.
+#[inline(always)]
+fn deal(lanes: Lanes, threads: NonZeroU32, layout: Layout, leader: u32) {
+    let groups = (threads.get() - 1) / GROUP + 1;
+    share_out(lanes, groups.min(granules()), |group| {
         granule(group).set_series(layout.cursor(group).0, layout.slice);
     });
     let holes = holes_start(granules());
-    if lanes.is_leader() {
-        (holes..granules()).for_each(|index| granule(index).set(Quad::default()));
-    }
+    share_out(lanes, granules() - holes, |index| {
+        granule(holes + index).set_series(0, 0)
+    });
     stack_pool().reset(layout.pool.0);
     stack_leader().set(leader);
     team_cursor().set(Cursor::default());
@@ -278,11 +315,14 @@ fn take_from_pool(need: Need) -> Option<u32> {
 /// Room that the team keeps until it ends, aligned to 16, or null. Follows [`open`].
 #[inline(always)]
 pub fn take_for_good(bytes: u32) -> *mut u8 {
-    let need = Need {
-        length: bytes.div_ceil(GRANULE as u32),
-        align: 1,
-    };
-    take_from_pool(need).map_or(core::ptr::null_mut(), at)
+    take_from_pool(Need::plain(bytes)).map_or(core::ptr::null_mut(), at)
+}
+
+/// The same from a pool that nobody else sees yet. Also gives what is left of that.
+#[inline(always)]
+pub fn take_early(pool: Pool, bytes: u32) -> Option<(*mut u8, Pool)> {
+    let rest = pool.without(Need::plain(bytes))?;
+    Some((at(rest.ceiling()), rest))
 }
 
 /// Frees a block. Returns false if it is not in `owner`'s slice.

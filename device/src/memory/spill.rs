@@ -9,9 +9,11 @@ use super::heap::{self, Heap};
 use super::once::{once, share_out};
 use super::{Size, shared};
 use crate::launch;
+use algorithms::layout::Pool;
 use algorithms::loops::Member;
-use algorithms::pages::PAGE;
+use algorithms::pages::{PAGE, WORD_BYTES};
 use algorithms::spill::{ADDRESS_LIMIT, MOST_DEALT, Spill, segment_for};
+use core::ptr::null_mut;
 use gpu::atomic::{Atomic, Block, Published, Scope};
 use gpu::{Lanes, Shared};
 
@@ -78,52 +80,88 @@ pub unsafe fn push(size: Size) -> *mut u8 {
     unsafe { try_push(size) }.unwrap_or_else(|| push_on_chain(size))
 }
 
-/// Together: gives every thread its cursor, and returns the region.
+/// Together, in a whole warp, while the shared stack opens for a request that will spill: sets the
+/// stacks up at once, if they can be dealt segments and there is room for the cursors in `pool`.
+/// Returns what is left of that.
 #[inline(always)]
+pub fn set_up_early(lanes: Lanes, first: Size, pool: Pool) -> Option<Pool> {
+    let (threads, each) = (launch::block_threads().get(), segment_to_deal(lanes, first));
+    let (stacks, rest) = shared::take_early(pool, cursor_bytes(threads))?;
+    let words = (threads * each + WORD_BYTES as u32 - 1) / WORD_BYTES as u32;
+    let start = heap::claim_in_place(lanes, words)?;
+    deal(lanes, stacks.cast(), threads, start, each);
+    // Nobody looks at these before the gate opens.
+    spill_stacks().publish(stacks.cast());
+    spill_region().reset(region(start, words * WORD_BYTES as u32));
+    Some(rest)
+}
+
+/// Together: gives every thread its cursor, and returns the region.
+#[inline(never)]
 fn set_up(lanes: Lanes, first: Size) -> u64 {
     let threads = launch::thread_slots();
-    let cursor_bytes = threads * size_of::<Spill>() as u32;
-    let mut stacks = lanes.elect(|| shared::take_for_good(cursor_bytes) as u64) as *mut Spill;
+    let mut stacks = lanes.elect(|| shared::take_for_good(cursor_bytes(threads)) as u64) as *mut u8;
     let behind = match stacks.is_null() {
-        true => (cursor_bytes as usize + PAGE - 1) & !(PAGE - 1),
+        true => cursor_bytes(threads).next_multiple_of(PAGE as u32),
         false => 0,
     };
-
-    // The set is a whole warp only if every lane of one asks for this much.
-    let wanted = segment_for(first).unwrap_or(usize::MAX).min(2 * MOST_DEALT) as u32;
-    let agreed = lanes.ballot(lanes.shuffle(wanted, lanes.leader()) == wanted);
-    let mut each = match agreed.count_ones() == gpu::warp_size() && wanted <= MOST_DEALT as u32 {
-        true => wanted as usize,
-        false => 0,
-    };
-    let mut bytes = threads as usize * each + behind;
-    let mut start = heap::claim_in_place(lanes, bytes);
-    if start.is_null() && bytes != 0 {
-        start = heap::claim_by_ticket(lanes, bytes);
+    let (mut each, mut start) = (segment_to_deal(lanes, first), null_mut());
+    if each != 0 {
         // Segments that nobody has asked for are not worth a search.
-        if start.is_null() {
-            (each, bytes) = (0, behind);
-            if bytes != 0 {
-                start = heap::claim_for_team(lanes, bytes);
-            }
+        start = heap::claim_by_ticket(lanes, (threads * each + behind) as usize);
+    }
+    if start.is_null() {
+        each = 0;
+        if behind != 0 {
+            start = heap::claim_for_team(lanes, behind as usize);
         }
     }
     if stacks.is_null() {
-        stacks = start.wrapping_add(bytes - behind).cast();
+        stacks = start.wrapping_add((threads * each) as usize);
     }
-    share_out(lanes, threads, |thread| {
-        // SAFETY: the cursors and the segments are the team's, and nobody sees them yet.
-        unsafe {
-            stacks.add(thread as usize).write(match each {
-                0 => Spill::EMPTY,
-                _ => Spill::dealt(start.add(thread as usize * each), each),
-            });
-        }
-    });
-    spill_chained().reset(0);
+    deal(lanes, stacks.cast(), threads, start, each);
     lanes.sync();
-    spill_stacks().publish(stacks);
-    ((bytes / PAGE) as u64 * ADDRESS_LIMIT + start as u64) | NO_PAGES
+    spill_stacks().publish(stacks.cast());
+    region(start, threads * each + behind)
+}
+
+#[inline(always)]
+fn cursor_bytes(threads: u32) -> u32 {
+    threads * size_of::<Spill>() as u32
+}
+
+#[inline(always)]
+fn region(start: *mut u8, bytes: u32) -> u64 {
+    (u64::from(bytes / PAGE as u32) * ADDRESS_LIMIT + start as u64) | NO_PAGES
+}
+
+/// Together: the bytes of a first segment, if a whole warp wants the same small one. Else 0.
+#[inline(always)]
+fn segment_to_deal(lanes: Lanes, first: Size) -> u32 {
+    let wanted = segment_for(first).filter(|&bytes| bytes <= MOST_DEALT);
+    let wanted = wanted.unwrap_or(0) as u32;
+    match lanes.count() == gpu::warp_size() && lanes.agree_on(wanted) {
+        true => wanted,
+        false => 0,
+    }
+}
+
+/// Together: gives each thread a segment of `each` bytes from `start` on, or none if that is 0.
+#[inline(always)]
+fn deal(lanes: Lanes, stacks: *mut Spill, threads: u32, start: *mut u8, each: u32) {
+    // SAFETY: the cursors and the segments are the team's, and nobody sees them yet.
+    unsafe {
+        let first = match each {
+            0 => Spill::EMPTY,
+            _ => Spill::dealt(start, each as usize),
+        };
+        share_out(lanes, threads, |thread| {
+            stacks
+                .add(thread as usize)
+                .write(first.moved(thread * each));
+        });
+    }
+    spill_chained().reset(0);
 }
 
 #[inline(never)]

@@ -1,69 +1,75 @@
 //! How a team divides its shared stack.
 
-use fastrand::Rng;
-use teamstack_algorithms::layout::{Demand, Layout, Team};
+use std::ops::Range;
 
+use fastrand::Rng;
+use teamstack_algorithms::layout::{Demand, GROUP, Layout, Leader, Pool, Team, holes_start};
+use teamstack_algorithms::slice::{Cursor, Need};
+use teamstack_algorithms::stack::Size;
+
+use crate::blocks::any_size;
 use crate::{any_magnitude, seeds};
 
-/// A thread's cursor and list of holes, at the stack's start.
-const STATE_BYTES: u32 = 6;
-/// For NVIDIA and AMD: the default stack of `src/runtime/options.rs`, and the host runtime's
-/// default number of threads.
-const DEFAULTS: [(u32, u32); 2] = [(6912, 128), (7936, 256)];
+/// For NVIDIA and AMD: the default stack of `src/runtime/options.rs`, the host runtime's default
+/// number of threads, and the lanes of a warp.
+const DEFAULTS: [(u32, u32, u32); 2] = [(6912, 128, 32), (7936, 256, 64)];
+const LARGEST: u32 = 63 << 10;
+const LEADERS: [Leader; 3] = [Leader::None, Leader::Main, Leader::FirstToAsk];
 
-fn spmd(threads: u32) -> Team {
+fn team(threads: u32, leader: Leader, first: usize, askers: u32) -> Team {
     Team {
         threads,
-        leader: 0,
-        leader_is_main: false,
-        wish: 0,
-    }
-}
-
-/// The main thread comes after the workers.
-fn generic(workers: u32) -> Team {
-    Team {
-        leader: workers,
-        leader_is_main: true,
-        ..spmd(workers + 1)
+        leader,
+        first: Need::of(Size(first)),
+        askers,
     }
 }
 
 fn any_team(threads: u32, rng: &mut Rng) -> Team {
-    Team {
-        threads,
-        leader: [0, threads - 1, rng.u32(..threads)][rng.usize(..3)],
-        leader_is_main: rng.bool(),
-        wish: [0, any_magnitude(rng, 12) as u32 * 16][rng.usize(..2)].min(65_520),
-    }
+    let askers = [1, threads.min(32), rng.u32(1..=threads.min(64))][rng.usize(..3)];
+    team(threads, LEADERS[rng.usize(..3)], any_size(rng, 13), askers)
 }
 
-fn room(bytes: u32, team: Team, thread: u32) -> u32 {
-    let (start, end) = Layout::new(bytes, team).unwrap().part(thread);
-    end - start
+fn layout(bytes: u32, team: Team) -> Layout {
+    Layout::new(bytes / 16, team)
+}
+
+/// The bytes of an empty slice, found by pushing.
+fn extent(cursor: Cursor) -> Range<u32> {
+    let fits = |&length: &u32| cursor.has_room(Need { length, align: 1 });
+    let granules = Vec::from_iter(1..4095).partition_point(fits) as u32;
+    16 * (cursor.top() - granules)..16 * cursor.top()
+}
+
+fn slice(layout: &Layout, thread: u32) -> Range<u32> {
+    let top = layout.cursor(thread / GROUP).top() + thread % GROUP * layout.slice;
+    16 * (top - layout.slice)..16 * top
+}
+
+fn pool(pool: Pool) -> Range<u32> {
+    16 * (pool.ceiling() - pool.room())..16 * pool.ceiling()
 }
 
 fn check_parts(bytes: u32, team: Team) {
-    let state = (team.threads * STATE_BYTES).next_multiple_of(16);
-    let Some(layout) = Layout::new(bytes, team) else {
-        return assert!(state > bytes, "{bytes} bytes refused for {team:?}");
-    };
-    let mut parts: Vec<_> = (0..team.threads).map(|id| layout.part(id)).collect();
-    parts.sort_unstable();
-    let mut next = state;
-    for (start, end) in parts {
-        let sound = start == next && start <= end && end.is_multiple_of(16);
-        assert!(sound, "{start}..{end} follows {next} in {layout:?}");
-        next = end;
+    let layout = layout(bytes, team);
+    assert_eq!(extent(layout.cursor(0)), slice(&layout, 0), "{layout:?}");
+    let slices = (0..team.threads.next_multiple_of(GROUP)).map(|id| slice(&layout, id));
+    let parts = slices.chain([pool(layout.pool), extent(layout.leader)]);
+    let mut next = 4 * team.threads;
+    for part in parts.filter(|part| !part.is_empty()) {
+        assert!(part.start >= next, "{part:?} follows {next} in {layout:?}");
+        next = part.end;
+        assert!(next <= 16 * holes_start(bytes / 16), "{layout:?}");
     }
-    assert_eq!(next, bytes, "{layout:?}");
+    let bits = 8 * (bytes - 16 * holes_start(bytes / 16));
+    assert!(bits >= (bytes / 16).next_multiple_of(32), "{bytes}");
 }
 
 #[test]
-fn the_parts_tile_the_stack_for_every_team_size() {
+fn the_parts_lie_apart_for_every_team_size() {
     seeds(1, |rng| {
         for threads in 1..=1024 {
-            for bytes in [16, 6912, 7936, 65_520] {
+            for bytes in [16, 6912, 7936, LARGEST] {
                 check_parts(bytes, any_team(threads, rng));
             }
         }
@@ -71,10 +77,10 @@ fn the_parts_tile_the_stack_for_every_team_size() {
 }
 
 #[test]
-fn the_parts_tile_the_stack_for_every_stack_size() {
+fn the_parts_lie_apart_for_every_stack_size() {
     seeds(1, |rng| {
-        for bytes in (16..=65_520).step_by(16) {
-            for threads in [1, 2, 33, any_magnitude(rng, 10) as u32] {
+        for bytes in (16..=LARGEST).step_by(16) {
+            for threads in [1, 33, any_magnitude(rng, 10) as u32] {
                 check_parts(bytes, any_team(threads, rng));
             }
         }
@@ -83,16 +89,17 @@ fn the_parts_tile_the_stack_for_every_stack_size() {
 
 #[test]
 fn by_default_every_thread_has_16_bytes_and_a_main_thread_2_kib() {
-    for (bytes, default_threads) in DEFAULTS {
+    for (bytes, default_threads, warp) in DEFAULTS {
         // A trip count lowers the size, and generic mode may add a warp to it or take one from it.
-        for threads in 1..=default_threads {
+        for threads in 2..=default_threads + 1 {
+            let equals = layout(bytes, team(threads, Leader::None, 16, warp.min(threads)));
+            assert!(equals.slice >= 1 && equals.pool.room() >= 64, "{equals:?}");
             for wish in (0..=8192).step_by(16 * 23) {
-                for team in [spmd(threads), generic(threads)] {
-                    let team = Team { wish, ..team };
-                    let least = (0..team.threads).map(|id| room(bytes, team, id)).min();
-                    assert!(least >= Some(16), "{least:?} of {bytes} in {team:?}");
-                    let main = room(bytes, team, team.leader);
-                    assert!(!team.leader_is_main || main >= 2048, "{main} in {team:?}");
+                for leader in [Leader::Main, Leader::FirstToAsk] {
+                    let layout = layout(bytes, team(threads, leader, wish, 1));
+                    let least = if leader == Leader::Main { 2048 } else { 1024 };
+                    let kept = extent(layout.leader).len();
+                    assert!(layout.slice >= 1 && kept >= least, "{threads}: {layout:?}");
                 }
             }
         }
@@ -101,9 +108,54 @@ fn by_default_every_thread_has_16_bytes_and_a_main_thread_2_kib() {
 
 #[test]
 fn a_main_thread_keeps_2_kib_in_teams_too_large_for_slices() {
-    for (bytes, _) in DEFAULTS {
-        for workers in (32..=768).step_by(32) {
-            assert!(room(bytes, generic(workers), workers) >= 2048, "{workers}");
+    for (bytes, ..) in DEFAULTS {
+        for workers in (32..=992).step_by(32) {
+            let layout = layout(bytes, team(workers + 1, Leader::Main, 16, 1));
+            assert!(extent(layout.leader).len() >= 2048, "{workers}");
+        }
+    }
+}
+
+#[test]
+fn a_team_too_large_for_slices_leaves_all_its_room_to_whoever_asks() {
+    for (bytes, _, warp) in DEFAULTS {
+        for (threads, first) in [(256, 32), (512, 16), (1024, 16)] {
+            let layout = layout(bytes, team(threads, Leader::None, first, warp));
+            let free = bytes - 4 * threads - 64;
+            assert_eq!(pool(layout.pool).len() as u32, free, "{threads}");
+            assert!(!layout.spills);
+        }
+    }
+}
+
+#[test]
+fn the_pool_gives_aligned_parts_until_it_is_empty() {
+    seeds(300, |rng| {
+        let mut left = layout(6912, team(512, Leader::None, 16, 32)).pool;
+        for _ in 0..40 {
+            let (need, before) = (Need::of(Size(any_size(rng, 10))), pool(left));
+            let Some(rest) = left.without(need) else {
+                assert!(need.length + need.align > left.room(), "{need:?} would fit");
+                continue;
+            };
+            left = rest;
+            assert!(left.ceiling().is_multiple_of(need.align));
+            assert!(pool(left).start == before.start);
+            assert!(16 * (left.ceiling() + need.length) <= before.end);
+        }
+    });
+}
+
+#[test]
+fn the_first_16_bytes_of_a_warps_threads_use_every_bank() {
+    for (bytes, ..) in DEFAULTS {
+        for threads in (32..=256).step_by(32) {
+            let layout = layout(bytes, team(threads, Leader::None, 16, 32));
+            let mut lanes = [0; 8];
+            (0..32).for_each(|id| lanes[slice(&layout, id).end as usize / 16 % 8] += 1);
+            // Where the slices take all the room, there is none for gaps.
+            let is_tight = layout.pool.room() < 64 + threads / GROUP;
+            assert!(lanes == [4; 8] || is_tight && threads != 128, "{layout:?}");
         }
     }
 }
@@ -111,53 +163,60 @@ fn a_main_thread_keeps_2_kib_in_teams_too_large_for_slices() {
 #[test]
 fn a_wish_is_granted_if_everyone_else_can_still_have_16_bytes() {
     seeds(5000, |rng| {
-        let team = any_team(any_magnitude(rng, 10) as u32, rng);
-        let state = (team.threads * STATE_BYTES).next_multiple_of(16);
-        let bytes = state + 16 * team.threads + team.wish + 16 * rng.u32(0..3).pow(7);
-        assert!(room(bytes, team, team.leader) >= team.wish, "{team:?}");
+        let (threads, wish) = (
+            any_magnitude(rng, 10) as u32,
+            any_magnitude(rng, 11) as u32 * 16,
+        );
+        let team = team(threads, LEADERS[rng.usize(1..3)], wish as usize, 1);
+        let others = 20 * threads.next_multiple_of(GROUP);
+        let bytes = (others + wish + 256 + 512 + 16 * rng.u32(0..3).pow(7)).min(LARGEST);
+        let kept = extent(layout(bytes, team).leader).len();
+        assert!(kept >= wish as usize, "{team:?}");
     });
-}
-
-/// Whether each thread's deepest stack fits below the first aligned address of its part.
-fn fits(demand: Demand, team: Team, bytes: u32) -> bool {
-    Layout::new(bytes, team).is_some_and(|layout| {
-        (0..team.threads).all(|id| {
-            let (start, end) = layout.part(id);
-            let depth = [demand.others, demand.leader][usize::from(id == team.leader)];
-            let top = end / demand.align * demand.align;
-            depth == 0 || u64::from(start) + depth <= top.into()
-        })
-    })
 }
 
 #[test]
-fn the_least_stack_holds_the_demand_and_wastes_only_padding() {
-    const LIMIT: u32 = 47 << 10;
-    let mut answers = [0, 0];
+fn the_advised_stack_holds_the_demand_whatever_comes_first() {
+    let mut advised = 0;
     seeds(1000, |rng| {
-        let threads = any_magnitude(rng, 10) as u32;
-        let team = [spmd(threads), generic(threads - 1)][rng.usize(..2)];
-        let mut depth = |bits| (any_magnitude(rng, bits) as u64 - 1) * 16;
+        let (threads, leader) = (any_magnitude(rng, 8) as u32 + 1, LEADERS[rng.usize(..3)]);
+        let align = 16 << rng.u32(0..4);
+        let mut depth = |bits| any_magnitude(rng, bits).next_multiple_of(align) as u64;
         let demand = Demand {
-            leader: depth(12),
-            others: if threads > 1 { depth(7) } else { 0 },
-            align: 16 << rng.u32(0..4),
+            leader: if leader == Leader::None { 0 } else { depth(13) },
+            others: depth(8),
+            align: align as u32,
         };
-        let answer = demand.least_stack(team, LIMIT);
-        answers[usize::from(answer.is_some())] += 1;
-        if let Some(bytes) = answer {
-            let holds = bytes <= LIMIT && fits(demand, team, bytes);
-            assert!(holds, "{bytes} for {demand:?} in {team:?}");
-        }
-        let padded = |depth| depth + u64::from(depth != 0) * u64::from(demand.align - 16);
-        let generous = Demand {
-            leader: padded(demand.leader),
-            others: padded(demand.others),
-            align: 16,
+        let Some(bytes) = demand.least_stack(threads, leader, LARGEST) else {
+            return;
         };
-        let mut smaller = (128..answer.unwrap_or(LIMIT + 1)).step_by(128);
-        let better = smaller.find(|&bytes| fits(generous, team, bytes));
-        assert_eq!(better, None, "not {answer:?} for {demand:?} in {team:?}");
+        advised += 1;
+        let deepest = if leader == Leader::None {
+            demand.others
+        } else {
+            demand.leader
+        };
+        let first = rng.usize(1..=deepest as usize).next_multiple_of(16);
+        let first = if Size(first).align() > align {
+            align
+        } else {
+            first
+        };
+        let askers = if leader == Leader::None {
+            threads.min(32)
+        } else {
+            1
+        };
+        let layout = layout(bytes, team(threads, leader, first, askers));
+        let holds = |part: Range<u32>, depth| {
+            depth == 0 || u64::from(part.start) + depth <= u64::from(part.end & !(align as u32 - 1))
+        };
+        assert!(
+            holds(extent(layout.leader), demand.leader),
+            "{demand:?} {layout:?}"
+        );
+        let all = (0..threads).all(|id| holds(slice(&layout, id), demand.others));
+        assert!(all, "{demand:?} {layout:?}");
     });
-    assert!(answers.iter().all(|&count| count > 50), "{answers:?}");
+    assert!(advised > 800, "only {advised} demands could be met");
 }

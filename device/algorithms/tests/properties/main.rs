@@ -6,6 +6,8 @@ mod heap;
 mod layout;
 mod loops;
 mod pages;
+mod slabs;
+mod slice;
 mod spill;
 mod stack;
 

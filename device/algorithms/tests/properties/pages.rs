@@ -5,7 +5,7 @@ use std::sync::Barrier;
 use std::thread;
 
 use fastrand::Rng;
-use teamstack_algorithms::pages::{Effort, PAGE, Word};
+use teamstack_algorithms::pages::{Effort, PAGE, WORD_BYTES, Word};
 use teamstack_algorithms::spill::Source;
 
 use crate::blocks::{ABSURD, Blocks};
@@ -270,5 +270,25 @@ fn claims_on_an_idle_heap_lie_side_by_side_whoever_makes_them() {
             assert_eq!(start, Some(next));
             next = next.wrapping_add(bytes);
         }
+    });
+}
+
+#[test]
+fn places_lie_apart_until_they_have_gone_round_the_heap() {
+    seeds(200, |rng| {
+        let (all, words) = (rng.u32(1..60), rng.u32(1..20));
+        let heap = Heap::new(all as usize * WORD_BYTES);
+        assert_eq!(heap.pages.place(0, 0), None);
+        for number in 0..all / words {
+            let first = heap.pages.place(number, words).unwrap();
+            // SAFETY: `Heap` sets the fields up, and the range is checked first.
+            let take = |word| word < all && unsafe { heap.pages.take_word(word) };
+            assert!((first..first + words).all(take));
+            assert!(!take(first));
+        }
+        assert_eq!(
+            heap.pages.place(all / words, words),
+            heap.pages.place(0, words)
+        );
     });
 }

@@ -4,7 +4,7 @@ use std::iter;
 
 use fastrand::Rng;
 use teamstack_algorithms::pages::PAGE;
-use teamstack_algorithms::spill::{KEPT_ROOM, Source, Spill};
+use teamstack_algorithms::spill::{KEPT_ROOM, MOST_DEALT, Source, Spill, segment_for};
 use teamstack_algorithms::stack::{GRANULE, Size};
 
 use crate::blocks::{Blocks, any_size};
@@ -16,6 +16,8 @@ struct Thread<'a> {
     heap: &'a Heap,
     stack: Spill,
     blocks: Blocks,
+    /// Its part of a team's region.
+    dealt: Option<(*mut u8, usize)>,
 }
 
 impl<'a> Thread<'a> {
@@ -24,6 +26,28 @@ impl<'a> Thread<'a> {
             heap,
             stack: Spill::EMPTY,
             blocks: Blocks::default(),
+            dealt: None,
+        }
+    }
+
+    /// With a first segment for a block of this size, as if its team had dealt them.
+    fn dealt(heap: &'a Heap, first: usize) -> Self {
+        let bytes = segment_for(Size(first)).unwrap();
+        let start = heap.claim(bytes).unwrap();
+        assert!(bytes <= MOST_DEALT);
+        Self {
+            // SAFETY: the pages were just claimed.
+            stack: unsafe { Spill::dealt(start, bytes) },
+            dealt: Some((start, bytes)),
+            ..Self::new(heap)
+        }
+    }
+
+    /// Either of the two.
+    fn any(heap: &'a Heap, rng: &mut Rng) -> Self {
+        match rng.bool() {
+            true => Self::dealt(heap, any_magnitude(rng, 9)),
+            false => Self::new(heap),
         }
     }
 
@@ -44,9 +68,10 @@ impl<'a> Thread<'a> {
         let block = self.blocks.remove_one(disorder, rng)?;
         assert!(self.heap.holds(block.start, block.size), "released early");
         let size = Size(block.size);
-        let freed = self.stack.try_pop(block.start, size)
-            // SAFETY: the block is live.
-            || unsafe { self.stack.pop(block.start, size, self.heap) };
+        // SAFETY: the block is live.
+        let freed = unsafe {
+            self.stack.try_pop(block.start, size) || self.stack.pop(block.start, size, self.heap)
+        };
         assert!(freed, "the stack disowned a block of {}", block.size);
         Some(block.size)
     }
@@ -61,13 +86,13 @@ impl<'a> Thread<'a> {
         }
         // SAFETY: the stack is not used again.
         let segments = unsafe { self.stack.segments() };
-        segments.for_each(|(start, bytes)| self.heap.give_back(start, bytes));
+        (segments.chain(self.dealt)).for_each(|(start, bytes)| self.heap.give_back(start, bytes));
     }
 }
 
 /// Four threads push and pop at random. Returns how often a size that the heap could hold failed.
 fn interleave(heap: &Heap, bits: u32, steps: usize, rng: &mut Rng) -> usize {
-    let mut threads = [(); 4].map(|()| Thread::new(heap));
+    let mut threads = [(); 4].map(|()| Thread::any(heap, rng));
     let (disorder, mut refusals) = (rng.f32(), 0);
     for _ in 0..steps {
         let thread = &mut threads[rng.usize(..4)];
@@ -108,15 +133,17 @@ fn the_same_holds_for_blocks_too_large_to_keep() {
 fn a_block_of_another_thread_is_refused_and_left_alone() {
     seeds(100, |rng| {
         let heap = Heap::new(1 << 20);
-        let mut threads = [(); 2].map(|()| Thread::new(&heap));
+        let mut threads = [(); 2].map(|()| Thread::any(&heap, rng));
         for _ in 0..rng.usize(1..40) {
             assert!(threads[rng.usize(..2)].push(any_magnitude(rng, 11), rng));
         }
         let [mut owner, mut other] = threads;
         for block in &owner.blocks.0 {
-            assert!(!other.stack.try_pop(block.start, Size(block.size)));
+            let (stack, size) = (&mut other.stack, Size(block.size));
             // SAFETY: the block is live.
-            assert!(!unsafe { other.stack.pop(block.start, Size(block.size), &heap) });
+            assert!(!unsafe {
+                stack.try_pop(block.start, size) || stack.pop(block.start, size, &heap)
+            });
         }
         owner.pop_all(1.0, rng);
         other.pop_all(1.0, rng);
@@ -153,7 +180,7 @@ fn pattern(rng: &mut Rng) -> Vec<Option<usize>> {
 fn a_repeated_pattern_stops_claiming_within_six_passes() {
     seeds(1000, |rng| {
         let heap = Heap::new(1 << 20);
-        let (mut thread, pattern) = (Thread::new(&heap), pattern(rng));
+        let (mut thread, pattern) = (Thread::any(&heap, rng), pattern(rng));
         // An enclosing function's variable may be live throughout.
         let mut outer = Blocks::default();
         if rng.bool() {
@@ -192,7 +219,7 @@ fn splits(bytes: usize, blocks: usize) -> Vec<Vec<usize>> {
 /// The heap that one thread takes for `sizes`.
 fn footprint(sizes: &[usize], rng: &mut Rng) -> usize {
     let heap = Heap::new(1 << 13);
-    let mut thread = Thread::new(&heap);
+    let mut thread = Thread::dealt(&heap, sizes[0]);
     assert!(sizes.iter().all(|&size| thread.push(size, rng)));
     heap.in_use()
 }
@@ -204,20 +231,23 @@ fn push(stack: &mut Spill, size: usize, heap: &Heap) -> bool {
 }
 
 /// Has each of an H100's resident threads hold the costliest of `splits`, in the default heap.
-/// Teams of 128 each claim a table of stacks, and take turns.
+/// Teams of 128 each claim a region, with their cursors in it, and take turns.
 fn fill_resident_threads(splits: impl Iterator<Item = Vec<usize>>) {
     const TEAM: usize = 128;
     let rng = &mut Rng::with_seed(0);
     let sizes = splits.max_by_key(|sizes| footprint(sizes, rng)).unwrap();
     let heap = Heap::new(256 << 20);
-    let table = ((TEAM + 1) * size_of::<Spill>()).next_multiple_of(PAGE);
-    let mut stacks: Vec<Spill> = (0..270_336).map(|_| Spill::EMPTY).collect();
+    let table = (TEAM * size_of::<Spill>()).next_multiple_of(PAGE);
+    let each = segment_for(Size(sizes[0])).unwrap();
+    let mut stacks = Vec::new();
+    for _ in 0..270_336 / TEAM {
+        let region = heap.claim(TEAM * each + table).unwrap();
+        // SAFETY: each thread gets its own part of the region.
+        stacks.extend((0..TEAM).map(|id| unsafe { Spill::dealt(region.add(id * each), each) }));
+    }
     for (index, &size) in sizes.iter().enumerate() {
-        for team in stacks.chunks_mut(TEAM) {
-            let fits = (index > 0 || heap.claim(table).is_some())
-                && team.iter_mut().all(|stack| push(stack, size, &heap));
-            assert!(fits, "block {index} of {sizes:?} does not fit");
-        }
+        let fits = stacks.iter_mut().all(|stack| push(stack, size, &heap));
+        assert!(fits, "block {index} of {sizes:?} does not fit");
     }
 }
 
@@ -254,7 +284,6 @@ fn four_fifths_of_the_heap_can_be_live_in_deep_stacks() {
 }
 
 #[test]
-#[ignore = "not met: at 8 KiB a thread, headers and unused room take a third of the heap"]
 fn four_fifths_of_the_heap_can_be_live_in_shallow_stacks() {
     fill_four_fifths(2, 256, 10);
 }

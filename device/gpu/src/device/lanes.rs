@@ -6,47 +6,66 @@ use inline_ir::ir;
 /// Some lanes of the caller's warp, the caller among them.
 ///
 /// Methods that say *together* must be called by every lane of the set.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Lanes(u64);
+#[derive(Clone, Copy)]
+pub struct Lanes {
+    mask: u64,
+    /// Known to be the whole warp, which lets the optimizer drop all counting of lanes.
+    is_whole: bool,
+}
 
 impl Lanes {
     /// The lanes that happen to be running with the caller. On NVIDIA that can be any of them.
     #[inline(always)]
     pub fn active() -> Self {
-        Self(vendor::active_lanes())
+        Self::from_mask(vendor::active_lanes())
+    }
+
+    /// Every lane of the warp, if all happen to be running with the caller.
+    #[inline(always)]
+    pub fn whole_warp() -> Option<Self> {
+        let mask = vendor::first_lanes(vendor::warp_size());
+        (vendor::active_lanes() == mask).then_some(Self {
+            mask,
+            is_whole: true,
+        })
     }
 
     /// The warp's first `count` lanes, of which there is at least one.
     #[inline(always)]
     pub fn first(count: u32) -> Self {
-        Self(vendor::first_lanes(count))
+        Self::from_mask(vendor::first_lanes(count))
     }
 
     #[inline(always)]
     pub fn from_mask(mask: u64) -> Self {
-        Self(mask)
+        Self {
+            mask,
+            is_whole: false,
+        }
     }
 
     #[inline(always)]
     pub fn mask(self) -> u64 {
-        self.0
+        self.mask
     }
 
     #[inline(always)]
     pub fn count(self) -> u32 {
-        self.0.count_ones()
+        self.mask.count_ones()
     }
 
     /// How many lanes of the set are below the caller.
     #[inline(always)]
     pub fn rank(self) -> u32 {
-        (self.0 & !(u64::MAX << vendor::lane_id())).count_ones()
+        if self.is_whole {
+            return vendor::lane_id();
+        }
+        (self.mask & !(u64::MAX << vendor::lane_id())).count_ones()
     }
 
-    /// The lowest lane.
     #[inline(always)]
-    pub fn leader(self) -> u32 {
-        self.0.trailing_zeros()
+    fn leader(self) -> u32 {
+        self.mask.trailing_zeros()
     }
 
     /// True in the lowest lane.
@@ -58,26 +77,26 @@ impl Lanes {
     /// Together: waits for the others, and orders memory among them.
     #[inline(always)]
     pub fn sync(self) {
-        vendor::sync_lanes(self.0);
+        vendor::sync_lanes(self.mask);
     }
 
     /// Together: the mask of the lanes that vote true.
     #[inline(always)]
     pub fn ballot(self, vote: bool) -> u64 {
-        vendor::ballot(self.0, vote)
+        vendor::ballot(self.mask, vote)
     }
 
     /// Together: the `value` of `lane`, which is in the set.
     #[inline(always)]
     pub fn shuffle(self, value: u32, lane: u32) -> u32 {
-        vendor::shuffle(self.0, value, lane)
+        vendor::shuffle(self.mask, value, lane)
     }
 
     /// Together: the `value` of the lane `delta` above, or the caller's own if that is outside its
     /// group of `width` lanes. Garbage if that lane is not in the set.
     #[inline(always)]
     pub fn shuffle_down(self, value: u32, delta: u32, width: u32) -> u32 {
-        vendor::shuffle_down(self.0, value, delta, width)
+        vendor::shuffle_down(self.mask, value, delta, width)
     }
 
     /// [`Self::shuffle_down`] for 64 bits.
@@ -91,7 +110,22 @@ impl Lanes {
     /// lanes may get any lane's.
     #[inline(always)]
     pub fn shuffle_half(self, value: u32, half: u32) -> u32 {
-        vendor::shuffle_half(self.0, value, half)
+        vendor::shuffle_half(self.mask, value, half)
+    }
+
+    /// Together: the leader's `value`. It costs nothing where the optimizer knows the value.
+    #[inline(always)]
+    pub fn of_leader(self, value: u32) -> u32 {
+        match is_constant(value) {
+            true => value,
+            false => self.shuffle(value, self.leader()),
+        }
+    }
+
+    /// Together: whether all have the same `value`.
+    #[inline(always)]
+    pub fn agree_on(self, value: u32) -> bool {
+        is_constant(value) || self.ballot(self.shuffle(value, self.leader()) != value) == 0
     }
 
     /// Together: the leader's `value`.
@@ -114,13 +148,13 @@ impl Lanes {
     #[inline(always)]
     pub fn by_group<T: Default>(self, key: u64, mut work: impl FnMut(Self) -> T) -> T {
         let mut result = T::default();
-        let mut waiting = self.0;
+        let mut waiting = self.mask;
         while waiting != 0 {
             let next = waiting.trailing_zeros();
             let mine = key == by_halves(key, |half| self.shuffle(half, next));
             let group = self.ballot(mine);
             if mine {
-                result = work(Self(group));
+                result = work(Self::from_mask(group));
             }
             self.sync();
             waiting &= !group;
@@ -133,6 +167,13 @@ impl Lanes {
     pub fn in_turn<T: Default>(self, mut work: impl FnMut() -> T) -> T {
         self.by_group(vendor::lane_id().into(), |_| work())
     }
+}
+
+/// Decided at the program's link, and false where nothing is optimized.
+#[inline(always)]
+fn is_constant(value: u32) -> bool {
+    // SAFETY: the question has no precondition.
+    unsafe { ir!((value: u32 = value) -> bool, "call i1 @llvm.is.constant.i32(i32 %0)") }
 }
 
 /// Passes each half of `value` through `exchange`.

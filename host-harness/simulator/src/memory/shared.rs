@@ -4,8 +4,6 @@ use super::{Block, Contents, Region, SHARED, Window, relative};
 
 /// Unused bytes around each variable, so that an overrun is caught.
 const GAP: u64 = 64;
-/// What drivers align dynamic shared memory to, at least.
-const DYNAMIC_ALIGN: u64 = 16;
 
 struct Variable {
     name: String,
@@ -37,9 +35,10 @@ impl SharedLayout {
         start
     }
 
-    /// Places dynamic shared memory, once all variables are in, and returns its offset.
+    /// Places dynamic shared memory, once all variables are in, and returns its offset. The back
+    /// end decides where it starts, so it has no more alignment than its declarations ask for.
     pub fn finish(&mut self, align: u64) -> u64 {
-        self.dynamic_start = self.next(align.max(DYNAMIC_ALIGN));
+        self.dynamic_start = self.next(align);
         self.dynamic_start
     }
 
