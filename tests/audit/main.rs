@@ -214,6 +214,10 @@ fn each_variable_is_in_its_address_space() {
                 amd().altering(stack, "undef", "zeroinitializer"),
                 "has an initial value",
             ),
+            (
+                amd().altering("__teamstack_dynamic_shared", "align 16", "align 8"),
+                "is not aligned to 16",
+            ),
         ],
     );
 }

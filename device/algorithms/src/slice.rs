@@ -40,7 +40,7 @@ impl Need {
     #[inline(always)]
     pub fn plain(bytes: u32) -> Self {
         Self {
-            length: (bytes + GRANULE as u32 - 1) / GRANULE as u32,
+            length: bytes.div_ceil(GRANULE as u32),
             align: 1,
         }
     }

@@ -231,7 +231,7 @@ unsafe fn push_anew(
         if let Some(segment) = current.as_mut().filter(|_| !alone) {
             alone = stays_current(segment, needed);
             if !alone {
-                wanted = wanted.max(next_size(segment, size));
+                wanted = wanted.max(next_size(segment, needed));
                 *current = match (segment.is_empty(), segment.older) {
                     (false, _) => Segment::trim(segment, source),
                     (true, older) => {
@@ -280,9 +280,9 @@ unsafe fn stays_current(segment: &Segment, needed: usize) -> bool {
         && !segment.is_empty()
 }
 
-/// The bytes for the segment after this one, which begins with a block of `size`.
+/// The bytes for the segment after this one. Its first block alone would take `needed`.
 #[inline(always)]
-fn next_size(segment: &mut Segment, size: Size) -> usize {
+fn next_size(segment: &mut Segment, needed: usize) -> usize {
     let held = segment.held as usize;
     let growth = match SHALLOW_BYTES.checked_sub(held) {
         Some(rest @ 1..) => rest,
@@ -291,7 +291,7 @@ fn next_size(segment: &mut Segment, size: Size) -> usize {
     let credit = core::mem::take(&mut segment.credit) as usize;
     // A loop needs room for this block and for those that fitted before.
     let again = match segment.is_empty() || credit != 0 {
-        true => segment.bytes().max(credit).max(size.bytes()),
+        true => segment.bytes().max(credit).max(needed + credit.min(PAGE)),
         false => 0,
     };
     growth.max(again).min(KEPT_ROOM).next_multiple_of(PAGE)

@@ -37,11 +37,11 @@ macro_rules! scope {
 /// memory becomes a compare-and-swap loop, unless it is an addition.
 #[macro_export]
 macro_rules! memory_kind {
-    (Device) => {
-        ", !amdgpu.no.fine.grained.memory !{}"
+    (System) => {
+        ""
     };
     ($scope:ident) => {
-        ""
+        ", !amdgpu.no.fine.grained.memory !{}"
     };
 }
 

@@ -18,7 +18,7 @@ pub trait Scope {
 
 /// An integer that the threads of scope `S` share.
 ///
-/// At [`Device`] scope, `fetch_or`, `fetch_and` and `fetch_max` are only for the runtime's own memory.
+/// Below [`System`] scope, `fetch_or`, `fetch_and` and `fetch_max` are only for the runtime's own memory.
 /// A program's variable, such as a lock, may be in host memory, where AMD's bus does not carry them.
 #[repr(transparent)]
 pub struct Atomic<T, S>(UnsafeCell<T>, PhantomData<S>);

@@ -137,7 +137,7 @@ fn claim_together(lanes: Lanes, bytes: usize) -> *mut u8 {
 /// The leader draws the ticket and each lane marks a word of the map, so that a long claim takes one
 /// trip to memory, not one for each word.
 #[inline(never)]
-pub fn claim_by_ticket(lanes: Lanes, bytes: usize) -> *mut u8 {
+fn claim_by_ticket(lanes: Lanes, bytes: usize) -> *mut u8 {
     let pages = built_in();
     let member = Member {
         id: lanes.rank(),

@@ -13,7 +13,6 @@ use algorithms::layout::Pool;
 use algorithms::loops::Member;
 use algorithms::pages::{PAGE, WORD_BYTES};
 use algorithms::spill::{ADDRESS_LIMIT, MOST_DEALT, Spill, segment_for};
-use core::ptr::null_mut;
 use gpu::atomic::{Atomic, Block, Published, Scope};
 use gpu::{Lanes, Shared};
 
@@ -26,7 +25,7 @@ gpu::variables! {
     shared spill_region: Atomic<u64, Block>;
     /// What the fast paths use without a test: the team's cursors, or [`no_stacks`] until then.
     shared spill_stacks: Published<Spill>;
-    /// Set once any thread has gone to the heap by itself. Written first with the region.
+    /// Set once any thread goes to the heap by itself, or will have to. Written first with the region.
     shared spill_chained: Atomic<u32, Block>;
     /// Empty stacks, in which nothing fits and no block lies. So they are never written.
     global no_stacks: Shared<[Spill; gpu::MAX_BLOCK_SIZE as usize]>;
@@ -87,7 +86,7 @@ pub unsafe fn push(size: Size) -> *mut u8 {
 pub fn set_up_early(lanes: Lanes, first: Size, pool: Pool) -> Option<Pool> {
     let (threads, each) = (launch::block_threads().get(), segment_to_deal(lanes, first));
     let (stacks, rest) = shared::take_early(pool, cursor_bytes(threads))?;
-    let words = (threads * each + WORD_BYTES as u32 - 1) / WORD_BYTES as u32;
+    let words = (threads * each).div_ceil(WORD_BYTES as u32);
     let start = heap::claim_in_place(lanes, words)?;
     deal(lanes, stacks.cast(), threads, start, each);
     // Nobody looks at these before the gate opens.
@@ -105,24 +104,28 @@ fn set_up(lanes: Lanes, first: Size) -> u64 {
         true => cursor_bytes(threads).next_multiple_of(PAGE as u32),
         false => 0,
     };
-    let (mut each, mut start) = (segment_to_deal(lanes, first), null_mut());
-    if each != 0 {
-        // Segments that nobody has asked for are not worth a search.
-        start = heap::claim_by_ticket(lanes, (threads * each + behind) as usize);
-    }
-    if start.is_null() {
-        each = 0;
-        if behind != 0 {
-            start = heap::claim_for_team(lanes, behind as usize);
+    let each = segment_to_deal(lanes, first);
+    let words = (threads * each + behind).div_ceil(WORD_BYTES as u32);
+    // Segments that nobody has asked for are not worth a search.
+    let placed = (each != 0).then(|| heap::claim_in_place(lanes, words));
+    let (start, each, bytes) = match placed.flatten() {
+        Some(start) => (start, each, words * WORD_BYTES as u32),
+        None => {
+            if lanes.is_leader() {
+                heap::team_arrived();
+            }
+            let start = (behind != 0).then(|| heap::claim_for_team(lanes, behind as usize));
+            (start.unwrap_or_default(), 0, behind)
         }
-    }
+    };
     if stacks.is_null() {
         stacks = start.wrapping_add((threads * each) as usize);
     }
+    lanes.sync();
     deal(lanes, stacks.cast(), threads, start, each);
     lanes.sync();
     spill_stacks().publish(stacks.cast());
-    region(start, threads * each + behind)
+    region(start, bytes)
 }
 
 #[inline(always)]
@@ -161,7 +164,7 @@ fn deal(lanes: Lanes, stacks: *mut Spill, threads: u32, start: *mut u8, each: u3
                 .write(first.moved(thread * each));
         });
     }
-    spill_chained().reset(0);
+    spill_chained().reset((each == 0).into());
 }
 
 #[inline(never)]

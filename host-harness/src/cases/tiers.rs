@@ -9,9 +9,12 @@ use crate::protocol::{Plan, release};
 pub const CASES: &[Case] = &[
     case!(a_threads_first_16_bytes_are_in_shared_memory),
     case!(a_main_threads_first_2_kib_are_in_shared_memory),
+    case!(a_large_team_gives_its_room_to_whoever_asks),
+    case!(a_small_block_is_in_shared_memory_after_a_large_one),
     case!(a_team_takes_at_most_8_kib_of_shared_memory),
     case!(small_steps_cross_every_boundary),
     case!(every_size_near_a_boundary_works),
+    case!(whole_warps_that_agree_on_a_first_size_can_go_on_to_any_other),
     case!(blocks_of_no_size_mix_with_others),
     case!(blocks_are_aligned_as_their_size_suggests),
     case!(every_team_size_works_in_spmd_mode),
@@ -65,6 +68,30 @@ fn a_main_threads_first_2_kib_are_in_shared_memory(gpu: &mut Gpu) -> Result<()> 
     ensure_all_shared(&gpu.run(&launch)?)
 }
 
+fn a_large_team_gives_its_room_to_whoever_asks(gpu: &mut Gpu) -> Result<()> {
+    // All threads ask, and there is room for two warps or more.
+    for (threads, size) in [(256, 32), (512, 16), (1024, 16)] {
+        let outcome = gpu.run(&Launch::new("hold_spmd", 1, threads).each_thread(|_, _| vec![size]))?;
+        let shared = outcome.in_shared;
+        ensure!(shared >= 128, "{shared} of {threads} blocks of {size} bytes are in shared memory");
+    }
+    // Few threads ask, and for much.
+    for threads in [256, 1024] {
+        let sizes = |_, thread| vec![512; usize::from(thread % (threads / 4) == 7)];
+        ensure_all_shared(&gpu.run(&Launch::new("hold_spmd", 2, threads).each_thread(sizes))?)?;
+    }
+    let main = Launch::new("hold_generic", 2, 1024).main_thread(|_| vec![2048]);
+    ensure_all_shared(&gpu.run(&main)?)
+}
+
+fn a_small_block_is_in_shared_memory_after_a_large_one(gpu: &mut Gpu) -> Result<()> {
+    let threads = gpu.driver.default_threads();
+    let outcome = gpu.run(&Launch::new("hold_spmd", 2, threads).each_thread(|_, _| vec![8192, 16]))?;
+    let (shared, all) = (outcome.in_shared, outcome.allocated);
+    ensure!(2 * shared == all, "{shared} of {all} blocks are in shared memory");
+    Ok(())
+}
+
 fn a_team_takes_at_most_8_kib_of_shared_memory(gpu: &mut Gpu) -> Result<()> {
     for kernel in [
         "hold_spmd",
@@ -111,6 +138,33 @@ fn every_size_near_a_boundary_works(gpu: &mut Gpu) -> Result<()> {
     };
     gpu.run(&Launch::new("hold_spmd", 2, 64).each_thread(huge))
         .map(drop)
+}
+
+/// That is when a team deals everyone's first segment from one claim, as its stack opens or later.
+fn whole_warps_that_agree_on_a_first_size_can_go_on_to_any_other(gpu: &mut Gpu) -> Result<()> {
+    let firsts: [&[u64]; 6] = [&[96], &[256], &[512], &[608], &[16, 224], &[16, 512]];
+    let sizes = |team: u32, thread: u32| {
+        let then: &[u64] = match thread % 16 {
+            // These teams stay within what they were dealt.
+            _ if team < 6 => &[],
+            0 => &[200_000, 64],
+            1..4 => &[3000],
+            4..8 => &[40, 128],
+            _ => &[16],
+        };
+        [firsts[team as usize % 6], then].concat()
+    };
+    for (threads, order) in [
+        (64, release::NEWEST_FIRST),
+        (130, release::RANDOM),
+        (64, release::LEAK),
+    ] {
+        let launch = Launch::new("hold_spmd", 12, threads).each_thread(sizes);
+        gpu.run(&launch.release(order))?;
+    }
+    // Here shared memory has no room for the cursors.
+    let largest = Launch::new("hold_spmd", 2, 1024).each_thread(|team, _| vec![96 << team, 16]);
+    gpu.run(&largest).map(drop)
 }
 
 fn blocks_of_no_size_mix_with_others(gpu: &mut Gpu) -> Result<()> {
