@@ -24,9 +24,12 @@ const PRODUCTS: &[(&str, &str)] = &[
     ("h100", "sm_90"),
     ("h200", "sm_90"),
     ("b200", "sm_100"),
+    ("b300", "sm_103"),
     ("mi100", "gfx908"),
     ("mi2", "gfx90a"),
     ("mi30", "gfx942"),
+    ("mi35", "gfx950"),
+    ("w7900", "gfx1100"),
 ];
 
 /// An architecture that the runtime supports, such as `sm_90` or `gfx90a:xnack+`.

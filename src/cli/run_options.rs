@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use clap::error::ErrorKind;
 use clap::{Args, ValueEnum, value_parser};
+use teamstack_image::Card;
 
 use super::path;
 use crate::arch::Arch;
@@ -57,14 +58,25 @@ pub struct RunOptions {
     /// Which GPUs to simulate [default: one that the program was built for]
     #[arg(long, value_delimiter = ',', help_heading = SIMULATOR)]
     arch: Vec<Arch>,
+
+    /// Simulate this card, such as H100 or MI300X, with as many threads in flight as it holds
+    #[arg(long, value_name = "NAME", help_heading = SIMULATOR)]
+    card: Option<Card>,
 }
 
 const SIMULATOR: &str = "Simulator options (each implies --on sim)";
 
 impl RunOptions {
     pub fn run(self) -> ExitCode {
+        if let Some(why) = self
+            .card
+            .and_then(|card| run::card_conflict(card, &self.arch))
+        {
+            clap::Error::raw(ErrorKind::ArgumentConflict, format!("{why}\n")).exit();
+        }
         let simulation = Simulation {
             archs: self.arch,
+            card: self.card,
             devices: self.devices,
             seed: self.seed,
             stats: self.stats,
@@ -75,7 +87,7 @@ impl RunOptions {
             (Some(On::Gpu), true) => Place::Gpu,
             (Some(On::Gpu), false) => clap::Error::raw(
                 ErrorKind::ArgumentConflict,
-                "--seed, --stats, --races, --devices and --arch are for the simulator, not --on gpu\n",
+                "--seed, --stats, --races, --devices, --arch and --card are for the simulator, not --on gpu\n",
             )
             .exit(),
             _ => Place::Simulator(simulation),

@@ -15,7 +15,7 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use program::Program;
-pub use simulator::{Simulation, stand_in_dir};
+pub use simulator::{Simulation, card_conflict, stand_in_dir};
 
 use crate::environment::mpi_rank;
 use crate::gpu::{self, Gpu};
@@ -67,7 +67,8 @@ fn not_runnable(name: &Path) -> (u8, anyhow::Error) {
 
 fn prepare(place: Place, executable: &Path, args: &[OsString]) -> Result<Command> {
     let program = Program::inspect(executable, args)?;
-    let names_arch = matches!(&place, Place::Simulator(sim) if !sim.archs.is_empty());
+    let names_arch =
+        matches!(&place, Place::Simulator(sim) if !sim.archs.is_empty() || sim.card.is_some());
     if let Some(file) = program.host_only.as_ref().filter(|_| !names_arch) {
         bail!(
             "{} has no GPU code, so it would run on the host. Build it with `teamstack cc`. (If it \

@@ -4,7 +4,8 @@ use std::path::{self, Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use teamstack_image::Card;
 
 use super::program::Program;
 use crate::arch::Arch;
@@ -13,10 +14,14 @@ use crate::environment::{mpi_rank, prepend_to_search_path};
 use crate::images::Image;
 use crate::stand_ins::{self, Driver};
 
+const CARD: &str = "TEAMSTACK_SIM_CARD";
+
 /// What to simulate. Whatever is not set here, the `TEAMSTACK_SIM_*` variables may set.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Simulation {
     pub archs: Vec<Arch>,
+    /// Sets the architecture, and has launches fill the whole card.
+    pub card: Option<Card>,
     /// Devices of each architecture.
     pub devices: Option<u32>,
     pub seed: Option<u64>,
@@ -34,6 +39,15 @@ pub fn stand_in_dir() -> Result<PathBuf> {
     })
 }
 
+/// Why `card` cannot be simulated along with `archs`, if it cannot.
+pub fn card_conflict(card: Card, archs: &[Arch]) -> Option<String> {
+    let other = archs.iter().find(|arch| arch.processor() != card.arch)?;
+    let Card { name, arch, .. } = card;
+    Some(format!(
+        "the card {name} is {arch}, and --arch names {other}; leave one of them out"
+    ))
+}
+
 impl Simulation {
     /// Sets `command` up. Returns a description of the simulation, and the images that it will load.
     pub(super) fn prepare<'a>(
@@ -41,7 +55,11 @@ impl Simulation {
         program: &'a Program,
         command: &mut Command,
     ) -> Result<(String, Vec<&'a Image>)> {
-        let archs = self.archs_for(program)?;
+        let card = self.card_for(program)?;
+        let archs = match card {
+            Some(card) => vec![card.arch.to_owned()],
+            None => self.archs_for(program)?,
+        };
         let mut images = Vec::new();
         for arch in &archs {
             images.extend(simulated_images(program, arch)?);
@@ -51,6 +69,10 @@ impl Simulation {
         command.env("LD_LIBRARY_PATH", libraries);
         command.env("TEAMSTACK_SIM_ARCH", archs.join(","));
         let mut description = archs.join(" and ");
+        if let Some(card) = card {
+            command.env(CARD, card.name);
+            description = format!("{}, {description}", card.name);
+        }
         if let Some(devices) = self.devices {
             command.env("TEAMSTACK_SIM_DEVICES", devices.to_string());
             description = format!("{devices} x {description}");
@@ -68,6 +90,26 @@ impl Simulation {
             command.env("TEAMSTACK_SIM_STATS", file);
         }
         Ok((description, images))
+    }
+
+    fn card_for(&self, program: &Program) -> Result<Option<Card>> {
+        let card = match (self.card, env::var(CARD)) {
+            (Some(card), _) => card,
+            (None, Ok(name)) if !name.is_empty() => {
+                name.parse().map_err(|why| anyhow!("{CARD}: {why}"))?
+            }
+            _ => return Ok(None),
+        };
+        if let Some(why) = card_conflict(card, &self.archs) {
+            bail!("{CARD}: {why}");
+        }
+        let Card { name, arch, .. } = card;
+        ensure!(
+            program.may_run_on(arch),
+            "the program was built for {}, and the card {name} is {arch}; build it with --arch {arch}",
+            program.archs().join(", ")
+        );
+        Ok(Some(card))
     }
 
     fn archs_for(&self, program: &Program) -> Result<Vec<String>> {

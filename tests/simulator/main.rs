@@ -1,6 +1,7 @@
 //! The simulator and its stand-in drivers, tested from outside by the programs in `sources/`.
 
 mod build;
+mod cards;
 mod damage;
 mod drivers;
 mod faults;

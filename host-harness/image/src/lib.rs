@@ -8,6 +8,7 @@
 //! Any bytes may be given: a damaged image gets an [`Error`].
 #![forbid(unsafe_code)]
 
+mod card;
 mod code_object;
 mod cubin;
 mod elf;
@@ -21,6 +22,7 @@ use std::fmt;
 
 use object::elf::{EM_AMDGPU, EM_CUDA};
 
+pub use card::Card;
 pub use elf::copy_image_at;
 pub use host::{OffloadImage, offload_images};
 pub use occupancy::{Limit, Occupancy, occupancy};

@@ -27,6 +27,11 @@ impl CudaRelease {
         Self::new(version / 1000, version % 1000 / 10)
     }
 
+    /// The number that `cuDriverGetVersion` gives.
+    pub fn driver_version(self) -> u32 {
+        self.major * 1000 + self.minor * 10
+    }
+
     /// Whether a driver for this release loads machine code from `toolkit`. Within a major
     /// release, NVIDIA lets the toolkit be the newer one.
     pub fn loads(self, toolkit: Self) -> bool {

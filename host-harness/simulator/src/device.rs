@@ -227,6 +227,20 @@ impl Device {
 
     /// Puts a launch in flight, beside any others.
     pub fn start(&mut self, launch: Launch) -> Result<LaunchId, Error> {
+        self.start_as(launch, |grid| grid)
+    }
+
+    /// Like [`start`](Self::start), but as on a GPU that holds `teams` of its teams at once: they
+    /// all begin together, and with no seed their warps advance nearly in step.
+    pub fn start_resident(&mut self, launch: Launch, teams: u32) -> Result<LaunchId, Error> {
+        self.start_as(launch, |grid| grid.resident(teams))
+    }
+
+    fn start_as(
+        &mut self,
+        launch: Launch,
+        adjust: impl FnOnce(Grid) -> Grid,
+    ) -> Result<LaunchId, Error> {
         let unloaded = || {
             Error::InvalidLaunch(format!(
                 "the module of {} is not loaded",
@@ -236,7 +250,7 @@ impl Device {
         let module = loaded(&self.modules, launch.kernel.module).ok_or_else(unloaded)?;
         let id = LaunchId(self.launches);
         self.grids
-            .push(Grid::new(id, launch, module, &mut self.machine)?);
+            .push(adjust(Grid::new(id, launch, module, &mut self.machine)?));
         self.launches += 1;
         Ok(id)
     }

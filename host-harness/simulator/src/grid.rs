@@ -6,7 +6,7 @@ use crate::memory::Owner;
 use crate::module::Module;
 use crate::plan::Plan;
 use crate::team::Team;
-use crate::{Config, Counts, Error, Fault, Finished, Launch, LaunchId};
+use crate::{Counts, Error, Fault, Finished, Launch, LaunchId};
 
 pub struct Grid {
     pub plan: Plan,
@@ -16,6 +16,8 @@ pub struct Grid {
     pending: std::ops::Range<u64>,
     /// How many teams are in flight at a time.
     window: usize,
+    /// How many the hardware would hold.
+    widest: usize,
 }
 
 impl Grid {
@@ -34,8 +36,17 @@ impl Grid {
             results: Results::default(),
             pending: 0..plan.teams(),
             window: plan.teams_within(machine.config.resident_threads, &machine.config),
+            widest: plan.teams_within(machine.config.max_resident_threads, &machine.config),
             plan,
         })
+    }
+
+    /// Keeps `teams` in flight from the start, and their warps in step.
+    pub fn resident(mut self, teams: u32) -> Self {
+        self.window = teams.max(1) as usize;
+        self.widest = self.window;
+        self.plan.in_step = true;
+        self
     }
 
     /// Starts the teams that fit and gives each a turn. Returns whether all have ended.
@@ -56,11 +67,10 @@ impl Grid {
     }
 
     /// Lets more teams in, if some wait to start and the hardware would have room.
-    pub fn widen(&mut self, config: &Config) -> bool {
-        let most = self.plan.teams_within(config.max_resident_threads, config);
-        let widens = !self.pending.is_empty() && self.window < most;
+    pub fn widen(&mut self) -> bool {
+        let widens = !self.pending.is_empty() && self.window < self.widest;
         if widens {
-            self.window = most.min(2 * self.window);
+            self.window = self.widest.min(2 * self.window);
         }
         widens
     }

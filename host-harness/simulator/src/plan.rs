@@ -19,6 +19,8 @@ pub struct Plan {
     /// With a seed: turns are up to 2^`turn_bits` long, and one in `split_odds` splits its warp.
     pub turn_bits: u32,
     pub split_odds: u32,
+    /// With no seed: a turn ends soon after the warp changes memory.
+    pub in_step: bool,
 }
 
 impl Plan {
@@ -47,6 +49,7 @@ impl Plan {
             observed: machine.config.count_memory || machine.config.races,
             turn_bits,
             split_odds,
+            in_step: false,
             launch,
         })
     }

@@ -15,6 +15,8 @@ use crate::machine::Machine;
 const WATCH_AFTER: u64 = 1 << 18;
 /// Rounds between comparisons.
 const SAMPLE_EVERY: u64 = 8;
+/// The same where turns are short, and comparing a whole card's state costs as much as many rounds.
+const SAMPLE_IN_STEP_EVERY: u64 = 256;
 /// Rounds in which all threads seem to wait, before more teams are let in.
 const WIDEN_AFTER: u64 = 64;
 /// How many times the spin limit threads get if they read a clock.
@@ -77,7 +79,7 @@ impl Watchdog {
 
         let proven = self.repeats(grids);
         if proven || (stalled && self.stalled_rounds.is_multiple_of(WIDEN_AFTER)) {
-            let widened = grids.iter_mut().map(|grid| grid.widen(&machine.config));
+            let widened = grids.iter_mut().map(Grid::widen);
             if widened.filter(|&widened| widened).count() > 0 {
                 return Verdict::Running;
             }
@@ -98,16 +100,20 @@ impl Watchdog {
 
     /// Whether every team has returned to an earlier state.
     fn repeats(&mut self, grids: &mut [Grid]) -> bool {
+        let every = match grids.iter().any(|grid| grid.plan.in_step) {
+            true => SAMPLE_IN_STEP_EVERY,
+            false => SAMPLE_EVERY,
+        };
         self.watched_rounds += 1;
-        if self.watched_rounds < SAMPLE_EVERY {
+        if self.watched_rounds < every {
             return false;
         }
         let mut all = true;
         for team in grids.iter_mut().flat_map(|grid| &mut grid.teams) {
-            if self.watched_rounds == SAMPLE_EVERY {
+            if self.watched_rounds == every {
                 team.cycle = Cycle::default();
             }
-            if !team.cycle.found && self.watched_rounds.is_multiple_of(SAMPLE_EVERY) {
+            if !team.cycle.found && self.watched_rounds.is_multiple_of(every) {
                 team.cycle.observe(team.fingerprint());
             }
             all &= team.cycle.found;

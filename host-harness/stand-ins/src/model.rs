@@ -1,7 +1,7 @@
 //! The GPUs on offer, with the limits in NVIDIA's "CUDA C++ Programming Guide" and AMD's
 //! "GPU hardware specifications".
 
-use teamstack_image::Kernel;
+use teamstack_image::{Card, Kernel};
 use teamstack_simulator::{Config, Vendor};
 
 pub const MAX_THREADS: u32 = 1024;
@@ -17,6 +17,8 @@ pub struct Model {
     pub units: u32,
     pub threads_per_unit: u32,
     pub config: Config,
+    /// The card that was asked for by name. Its launches fill it from their start.
+    pub card: Option<Card>,
 }
 
 impl Model {
@@ -42,6 +44,7 @@ impl Model {
                 units,
                 threads_per_unit,
                 config,
+                card: None,
             });
         }
         let digits = arch.strip_prefix("gfx")?;
@@ -56,18 +59,37 @@ impl Model {
             (10..=12, _) => (96, 32),
             _ => return None,
         };
-        let (threads_per_unit, config) = (32 * warp_size, Config::amd(warp_size));
+        let mut config = Config::amd(warp_size);
+        if arch == "gfx950" {
+            config.max_shared_per_team = 160 << 10;
+        }
+        let waves = if version == (9, 0) && arch != "gfx90a" {
+            40
+        } else {
+            32
+        };
+        let threads_per_unit = waves * warp_size;
         Some(Self {
             arch: arch.into(),
             version,
             units,
             threads_per_unit,
             config,
+            card: None,
         })
     }
 
+    pub fn of_card(card: Card) -> Option<Self> {
+        let mut model = Self::new(card.arch)?;
+        model.units = card.units;
+        model.config.memory = card.memory_bytes;
+        model.card = Some(card);
+        Some(model)
+    }
+
     pub fn name(&self) -> String {
-        format!("Teamstack simulator ({})", self.arch)
+        let what = self.card.map_or(&*self.arch, |card| card.name);
+        format!("Teamstack simulator ({what})")
     }
 
     /// Whether it can run machine code built for `arch`.
@@ -82,6 +104,14 @@ impl Model {
     /// How many threads the whole GPU holds.
     pub fn resident_threads(&self) -> u32 {
         self.units * self.threads_per_unit
+    }
+
+    /// The units that teams are placed in. From gfx10 on, each is a pair of compute units.
+    pub fn team_holders(&self) -> u32 {
+        match (self.config.vendor, self.version) {
+            (Vendor::Amd, (10.., _)) => self.units / 2,
+            _ => self.units,
+        }
     }
 
     pub fn max_block(&self) -> [u32; 3] {

@@ -4,6 +4,7 @@ use std::env;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use teamstack_image::{Card, CudaRelease};
 use teamstack_simulator::Vendor;
 
 use crate::error::{Error, Result};
@@ -15,6 +16,8 @@ pub struct Settings {
     pub stats: Option<PathBuf>,
     /// Linked IR to run in place of what images embed, or fail to.
     pub bitcode: Vec<PathBuf>,
+    /// The release that NVIDIA's driver is for.
+    pub cuda: CudaRelease,
 }
 
 pub static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
@@ -80,6 +83,24 @@ fn read() -> std::result::Result<Settings, String> {
         "a list such as sm_90,gfx90a, from sm_70 and gfx900 on",
         parse_list,
     )?;
+    let card = setting("CARD", &format!("one of {}", Card::names()), |text| {
+        Model::of_card(text.parse().ok()?)
+    })?;
+    let kinds = match (card, kinds) {
+        (Some(card), Some(kinds)) if kinds.iter().any(|kind| kind.arch != card.arch) => {
+            return Err(format!(
+                "TEAMSTACK_SIM_CARD names a {} card, and TEAMSTACK_SIM_ARCH another architecture",
+                card.arch
+            ));
+        }
+        (Some(card), _) => Some(vec![card]),
+        (None, kinds) => kinds,
+    };
+    let cuda = setting("CUDA", "a release such as 12.4", |text| {
+        let (major, minor) = text.split_once('.')?;
+        let (major, minor) = (major.parse().ok()?, minor.parse().ok()?);
+        (major < 100 && minor < 100).then(|| CudaRelease::new(major, minor))
+    })?;
     let stats = setting("STATS", "a path in UTF-8", |text| {
         Some(PathBuf::from(
             text.replace("%p", &std::process::id().to_string()),
@@ -105,6 +126,7 @@ fn read() -> std::result::Result<Settings, String> {
         models,
         stats,
         bitcode: bitcode.unwrap_or_default(),
+        cuda: cuda.unwrap_or(CudaRelease::new(13, 0)),
     })
 }
 

@@ -32,6 +32,8 @@ use rows::Rows;
 
 /// The instructions of a turn, with no seed.
 const TURN: u64 = 1000;
+/// The same for warps that keep in step: too few to take a block, use it and give it back.
+const SHORT_TURN: u64 = 16;
 
 /// A fault, before it is given its place in the grid and in the source.
 pub struct Stop {
@@ -95,6 +97,7 @@ impl<'a> Executor<'a> {
                 let scale = rng.u32(..=self.plan.turn_bits);
                 rng.u64(1..=1 << scale)
             }
+            None if self.plan.in_step => SHORT_TURN,
             None => TURN,
         };
         // Out of the warp, so that rows can be borrowed while the rest of it changes.
@@ -106,6 +109,9 @@ impl<'a> Executor<'a> {
             self.warp
                 .choose_lanes(self.machine.chance().map(|rng| (rng, self.plan.split_odds)));
         }
+        let changes = self.machine.changes;
+        let is_short = self.plan.in_step && self.machine.rng.is_none();
+        let mut extensions = if is_short { TURN / SHORT_TURN } else { 0 };
         while fuel > 0
             && let Some((path, limit)) = self.warp.paths.take()
         {
@@ -119,6 +125,10 @@ impl<'a> Executor<'a> {
             fuel = fuel.saturating_sub(issued);
             if !self.handle(event?, function, &mut cells)? {
                 break;
+            }
+            // Until it changes memory, no other warp can tell that this one is ahead.
+            if fuel == 0 && extensions > 0 && self.machine.changes == changes {
+                (fuel, extensions) = (SHORT_TURN, extensions - 1);
             }
         }
         let arrival = self.arrival(&cells);

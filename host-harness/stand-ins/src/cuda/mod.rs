@@ -18,6 +18,7 @@ use crate::context::stream::Stream;
 use crate::context::{Status, describe};
 use crate::error::{Error, Result};
 use crate::ffi::{Handle, Out};
+use crate::settings::SETTINGS;
 pub use contexts::current;
 
 pub fn stream(handle: Handle) -> Result<Arc<Stream>> {
@@ -25,8 +26,8 @@ pub fn stream(handle: Handle) -> Result<Arc<Stream>> {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn cuDriverGetVersion(version: Out<i32>) -> Status {
-    Ok(version.set(13_000)?)
+extern "C" fn cuDriverGetVersion(version: Out<u32>) -> Status {
+    Ok(version.set(SETTINGS.cuda.driver_version())?)
 }
 
 #[unsafe(no_mangle)]

@@ -3,13 +3,11 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use teamstack_simulator::Launch;
-
 use super::signals::Signal;
 use super::{Code, executables};
 use crate::error::Error;
 use crate::ffi::Handle;
-use crate::machine::{Machine, Shape};
+use crate::machine::{Dispatch, Machine, Shape};
 use crate::settings::GpuId;
 
 /// The type of a packet that has yet to be written, or has been read.
@@ -27,7 +25,7 @@ const BARRIER_OR: u8 = 5;
 pub struct Packet(pub [u8; 64]);
 
 pub enum Request {
-    Dispatch(VecDeque<Launch>),
+    Dispatch(VecDeque<Dispatch>),
     /// Holds up the packets behind it until it is met.
     Barrier(Box<dyn Fn() -> bool + Send>),
 }
@@ -73,7 +71,7 @@ impl Packet {
         })
     }
 
-    fn launches(&self, machine: &mut Machine, gpu: GpuId) -> Result<VecDeque<Launch>, Code> {
+    fn launches(&self, machine: &mut Machine, gpu: GpuId) -> Result<VecDeque<Dispatch>, Code> {
         let function = executables::kernel(self.handle(32)).filter(|function| function.gpu == gpu);
         let function = function.ok_or(Code::INVALID_CODE_OBJECT)?;
         let needs = &function.needs;

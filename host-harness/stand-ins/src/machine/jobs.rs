@@ -11,9 +11,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, MutexGuard};
-use teamstack_simulator::{FaultKind, Finished, Launch, LaunchId, Progress};
+use teamstack_simulator::{FaultKind, Finished, LaunchId, Progress};
 
-use super::{Locked, Machine};
+use super::{Dispatch, Locked, Machine};
 use crate::error::Result;
 use crate::settings::GpuId;
 
@@ -54,7 +54,7 @@ type Action = Box<dyn FnOnce(&mut Machine) -> Result + Send>;
 pub enum Work {
     Nothing,
     /// Kernels to run one after another.
-    Run(VecDeque<Launch>, Option<OnFault>),
+    Run(VecDeque<Dispatch>, Option<OnFault>),
     /// If the action fails, the GPU stops.
     Act(Action),
     /// The program's code, which runs with the machine free.
@@ -81,7 +81,7 @@ impl Job {
 /// A kernel in flight, and the rest of its job.
 struct Flight {
     kernel: String,
-    rest: VecDeque<Launch>,
+    rest: VecDeque<Dispatch>,
     on_fault: Option<OnFault>,
     end: Mark,
 }
@@ -154,16 +154,24 @@ impl Machine {
     fn start(
         &mut self,
         gpu: GpuId,
-        mut launches: VecDeque<Launch>,
+        mut launches: VecDeque<Dispatch>,
         on_fault: Option<OnFault>,
         end: Mark,
     ) -> Result {
-        let Some(launch) = launches.pop_front() else {
+        let Some(Dispatch {
+            launch,
+            resident_teams,
+        }) = launches.pop_front()
+        else {
             end.reach();
             return Ok(());
         };
         let kernel = launch.kernel.name.clone();
-        let id = self.gpu(gpu)?.device.start(launch)?;
+        let device = &mut self.gpu(gpu)?.device;
+        let id = match resident_teams {
+            Some(teams) => device.start_resident(launch, teams)?,
+            None => device.start(launch)?,
+        };
         let flight = Flight {
             kernel,
             rest: launches,
@@ -269,7 +277,7 @@ impl Locked {
     fn run(
         &mut self,
         gpu: GpuId,
-        launches: VecDeque<Launch>,
+        launches: VecDeque<Dispatch>,
         on_fault: Option<OnFault>,
         end: Mark,
     ) {

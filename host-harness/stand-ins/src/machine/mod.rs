@@ -15,7 +15,7 @@ use crate::settings::{GpuId, SETTINGS};
 use crate::stats::StatsFile;
 
 pub use jobs::{Job, Mark, OnFault, Work, wake_waiters};
-pub use module::{Function, Module, Shape};
+pub use module::{Dispatch, Function, Module, Shape};
 
 pub struct Machine {
     /// The GPUs that have been used since their last reset.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use teamstack_image::{self as image, Image, Role};
+use teamstack_image::{self as image, Image, Role, occupancy};
 use teamstack_simulator::{Device, Global, Kernel, Launch, ModuleId, Param};
 
 use super::Machine;
@@ -41,6 +41,13 @@ pub struct Shape {
     pub dynamic_shared: u32,
 }
 
+/// A launch to simulate.
+pub struct Dispatch {
+    pub launch: Launch,
+    /// On a named card, how many of its teams the whole card holds.
+    pub resident_teams: Option<u32>,
+}
+
 impl Machine {
     pub fn load(&mut self, gpu: GpuId, bytes: &[u8]) -> Result<Module> {
         let (image, model) = (Image::parse(bytes)?, gpu.model());
@@ -50,6 +57,11 @@ impl Machine {
                 image.arch, model.arch
             );
             return Err(Error::WrongArch.because(why));
+        }
+        let driver = SETTINGS.cuda;
+        if let Some(toolkit) = image.toolkit.filter(|&toolkit| !driver.loads(toolkit)) {
+            let why = format!("the image is from {toolkit}, and the driver is for {driver}");
+            return Err(Error::InvalidImage.because(why));
         }
         let lanes = model.config.warp_size;
         if image.kernels.iter().any(|kernel| kernel.warp_size != lanes) {
@@ -179,27 +191,13 @@ impl Function {
 
     /// How many teams of this size one multiprocessor holds.
     pub fn resident_teams(&self, threads: u32, dynamic_shared: u64) -> u32 {
-        const MAX_TEAMS: u32 = 32;
-        let model = self.gpu.model();
-        let room = model
-            .threads_per_unit
-            .min(model.threads_with_registers(&self.needs));
-        let shared = model.config.max_shared_per_team + self.needs.reserved_shared_bytes;
-        let by_shared = shared
-            / self
-                .needs
-                .shared_bytes
-                .saturating_add(dynamic_shared)
-                .max(1);
-        let threads = threads
-            .clamp(1, 2 * MAX_THREADS)
-            .next_multiple_of(model.config.warp_size);
-        (room / threads).min(by_shared as u32).min(MAX_TEAMS)
+        let arch = &self.gpu.model().arch;
+        occupancy(arch, &self.needs, threads, dynamic_shared).map_or(0, |held| held.teams)
     }
 
     /// Checks a launch as a driver does, and returns what to simulate for it. `stack` is what each
     /// thread gets if the linker could not work out its need.
-    pub fn launches(&self, shape: Shape, args: &[u8], stack: u64) -> Result<VecDeque<Launch>> {
+    pub fn launches(&self, shape: Shape, args: &[u8], stack: u64) -> Result<VecDeque<Dispatch>> {
         let refuse = |(error, why): (Error, _)| {
             error.because(format_args!("cannot launch {}: {why}", self.needs.name))
         };
@@ -215,7 +213,15 @@ impl Function {
                 .stack_unknown
                 .then_some(stack.max(self.needs.stack_bytes)),
         };
-        Ok(self.code.iter().map(launch).collect())
+        let (model, threads) = (self.gpu.model(), shape.block.iter().product());
+        let resident_teams = model.card.map(|_| {
+            model.team_holders() * self.resident_teams(threads, shape.dynamic_shared.into())
+        });
+        let dispatch = |kernel| Dispatch {
+            launch: launch(kernel),
+            resident_teams,
+        };
+        Ok(self.code.iter().map(dispatch).collect())
     }
 
     fn check(&self, shape: Shape, args: usize) -> std::result::Result<(), (Error, String)> {
