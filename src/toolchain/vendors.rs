@@ -7,7 +7,8 @@ use anyhow::{Result, bail};
 use super::home;
 use crate::environment::path_from_env;
 
-/// The second file tells ROCm 6 from older releases, which clang 22 cannot use.
+/// clang 22 writes version 6 of AMD's code objects, which ROCm loads from 6.3 on. The second file
+/// tells libraries that know this version from older ones.
 const ROCM_FILES: [&str; 2] = [
     "amdgcn/bitcode/ocml.bc",
     "amdgcn/bitcode/oclc_abi_version_600.bc",

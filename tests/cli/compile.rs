@@ -155,7 +155,7 @@ fn sizes_are_read_as_typed_and_refused_with_the_reason() {
     let flags = |options| sandbox.sh(&format!("teamstack flags --arch sm_90 {options}"));
     let half = flags("--heap 512M").succeeds().stdout;
     assert_eq!(half, flags("--heap=0.5GiB").succeeds().stdout);
-    assert_ne!(half, flags("--heap 4GiB").succeeds().stdout);
+    assert_ne!(half, flags("--heap 2GiB").succeeds().stdout);
     flags("--heap lots").exits(2).says("512M or 4GiB");
     flags("--heap -1").exits(2).says("512M or 4GiB");
     flags("--shared-stack 1G").exits(1).says("--shared-stack");

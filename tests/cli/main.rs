@@ -3,6 +3,8 @@
 mod compile;
 mod doctor;
 mod examples;
+mod heap;
 mod install;
 mod run;
 mod support;
+mod toolkits;

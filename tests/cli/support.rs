@@ -11,6 +11,9 @@ use tempfile::TempDir;
 
 pub const TEAMSTACK: &str = env!("CARGO_BIN_EXE_teamstack");
 
+/// Builds `allocates.c` cheaply, given an architecture.
+pub const CC_ALLOCATES: &str = "teamstack cc -O1 -fuse-ld=lld allocates.c";
+
 /// A temporary folder. Its path has a space, and so has the cache's.
 pub struct Sandbox(TempDir);
 
@@ -37,6 +40,13 @@ impl Sandbox {
 
     pub fn read(&self, name: &str) -> String {
         fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// The bytes of each GPU image in `./a.out`.
+    pub fn images(&self) -> Vec<Vec<u8>> {
+        let program = fs::read(self.path("a.out")).unwrap();
+        let images = teamstack_image::offload_images(&program).unwrap();
+        images.iter().map(|image| image.bytes.to_vec()).collect()
     }
 
     pub fn write(&self, name: &str, text: &str) {
