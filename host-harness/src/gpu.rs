@@ -123,22 +123,27 @@ pub struct Gpu {
     pub driver: Box<dyn Driver>,
     /// For the choices that a case makes.
     pub random: Random,
-    simulated: bool,
+    small: bool,
 }
 
 impl Gpu {
     pub fn new(driver: Box<dyn Driver>, seed: u32) -> Result<Self> {
-        let simulated = is_simulator(&driver.name()?);
+        let small = is_simulator(&driver.name()?);
         Ok(Self {
             driver,
             random: Random::new(seed, 0),
-            simulated,
+            small,
         })
     }
 
-    /// One size for a GPU, and one for the simulator.
+    /// Uses the simulator's sizes, whatever the device.
+    pub fn use_small_sizes(&mut self) {
+        self.small = true;
+    }
+
+    /// One size for a GPU, and one for the simulator or any other slow device.
     pub fn scaled(&self, on_gpu: u32, on_simulator: u32) -> u32 {
-        if self.simulated { on_simulator } else { on_gpu }
+        if self.small { on_simulator } else { on_gpu }
     }
 
     /// Runs a launch, after which the heap must be empty again.

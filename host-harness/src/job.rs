@@ -59,7 +59,7 @@ impl Job {
             name: case.name.to_owned(),
             command: command.map(str::to_owned).into(),
             stops: case.stops_with.is_some(),
-            // A launcher that never reached the device has not been stopped by the runtime.
+            // A launcher that never loaded its image has not been stopped by the runtime.
             stdout: vec!["^device: ".to_owned()],
             stderr: message.map(str::to_owned).into_iter().collect(),
             ..Self::default()

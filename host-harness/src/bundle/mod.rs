@@ -1,6 +1,8 @@
 //! The GPU bundle's list of jobs: [`write`] builds them, and [`run`] runs them on the other machine.
 //! `scripts/bundle` adds the benchmarks and the libraries, and packs the folder.
 
+mod device;
+mod report;
 pub mod run;
 pub mod write;
 
@@ -10,6 +12,8 @@ use serde::{Deserialize, Serialize};
 use crate::job::Job;
 
 const MANIFEST: &str = "manifest.json";
+/// Gives a program the bundle's libraries. See `scripts/bundle`.
+const START: &str = "bin/start";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]

@@ -1,23 +1,32 @@
-//! Runs an unpacked bundle within its time, and reports.
+//! Runs an unpacked bundle within its time.
 
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard};
 use std::time::Instant;
-use std::{env, fs};
+use std::{env, fs, thread};
 
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
-use serde::Serialize;
 
-use super::{MANIFEST, Manifest, Part, Test};
+use super::device::Device;
+use super::report::{Record, Report, Verdict};
+use super::{MANIFEST, Manifest, Part, START, Test};
 use crate::gpu::is_simulator;
+use crate::launcher::SMALL;
 
-/// Gives a program the bundle's libraries. See `scripts/bundle`.
-const START: &str = "bin/start";
 /// Of every eight minutes, what is kept for unpacking, the report, and the last job's grace.
 const RESERVED_SHARE: f64 = 1.0 / 16.0;
 /// The share of the time that one test may take: 15 seconds of eight minutes.
 const TEST_SHARE: f64 = 1.0 / 32.0;
+/// The same for one run of a benchmark, 20 seconds, and for the driver's first start, a minute.
+const BENCHMARK_SHARE: f64 = 1.0 / 24.0;
+const DRIVER_SHARE: f64 = 1.0 / 8.0;
+/// Most of a test's time goes on starting its process, which several cores can do side by side.
+const CORES_PER_JOB: usize = 4;
+const MOST_JOBS: usize = 4;
 
 /// Runs Teamstack's tests and benchmarks on this machine's first GPU
 #[derive(Parser)]
@@ -28,9 +37,15 @@ pub struct Options {
     /// Only the tests and benchmarks with this in their names
     #[arg(long, value_name = "TEXT")]
     only: Vec<String>,
-    /// The time for the whole run. The limit on each test grows with it
+    /// The time for the whole run. Every other time limit grows with it
     #[arg(long, default_value_t = 8, value_parser = clap::value_parser!(u32).range(1..))]
     minutes: u32,
+    /// Use the simulator's sizes for kernel tests and benchmarks, as suits a very slow GPU
+    #[arg(long)]
+    small: bool,
+    /// How many tests run at once; benchmarks run alone [default: one for every four cores, up to 4]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
     /// The folder for results.json and the benchmarks' tables
     #[arg(long, value_name = "DIR", default_value = "teamstack-results")]
     out: PathBuf,
@@ -38,39 +53,30 @@ pub struct Options {
     unpacked: PathBuf,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Verdict {
-    Passed,
-    Failed,
-    Skipped,
-    OutOfTime,
-}
+impl Options {
+    fn seconds(&self, share: f64) -> u64 {
+        (60.0 * f64::from(self.minutes) * share).ceil() as u64
+    }
 
-#[derive(Serialize)]
-struct Record {
-    part: Part,
-    name: String,
-    verdict: Verdict,
-    seconds: f64,
-    detail: String,
-}
-
-#[derive(Serialize)]
-struct Report {
-    device: String,
-    arch: String,
-    results: Vec<Record>,
+    fn jobs_on(&self, device: &Device) -> usize {
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        let usual = (cores / CORES_PER_JOB).clamp(1, MOST_JOBS);
+        match device.is_shared {
+            true => self.jobs.map_or(usual, NonZero::get),
+            false => 1,
+        }
+    }
 }
 
 impl Part {
-    /// Its share of the time. What a part leaves over goes to those after it.
+    /// Its share of the time. What a part leaves over goes to those after it, and the sanitizer has
+    /// only what all the others leave.
     fn weight(self) -> f64 {
         match self {
             Self::Kernels => 3.0,
             Self::Openmp => 5.0,
             Self::Bench => 9.0,
-            Self::Sanitizer => 2.0,
+            Self::Sanitizer => 0.0,
         }
     }
 }
@@ -78,7 +84,10 @@ impl Part {
 struct Session<'a> {
     options: &'a Options,
     out: &'a Path,
-    report: Report,
+    arch: &'a str,
+    device: Device,
+    tests: Vec<&'a Test>,
+    report: Mutex<Report>,
     start: Instant,
     /// In seconds from the start, for the current part.
     deadline: f64,
@@ -92,223 +101,178 @@ pub fn run(options: &Options) -> Result<bool> {
         .with_context(|| format!("cannot make {}; choose with --out", out.display()))?;
     env::set_current_dir(&options.unpacked)?;
     let manifest: Manifest = serde_json::from_slice(&fs::read(MANIFEST)?)?;
-    let device = device_name(&manifest)?;
-    println!("Device: {device}. Built for {}.", manifest.arch);
+    let device = Device::open(&manifest, options.seconds(DRIVER_SHARE).max(60))?;
+    println!("Device: {}. Built for {}.", device.name, manifest.arch);
 
     let chosen = |part: &Part| options.parts.is_empty() || options.parts.contains(part);
-    let parts: Vec<_> = Part::value_variants()
-        .iter()
-        .copied()
-        .filter(chosen)
-        .collect();
-    let seconds = 60.0 * f64::from(options.minutes) * (1.0 - RESERVED_SHARE);
-    let per_weight = seconds / parts.iter().map(|part| part.weight()).sum::<f64>();
-    let report = Report {
-        device,
-        arch: manifest.arch,
-        results: Vec::new(),
+    let parts = Vec::from_iter(Part::value_variants().iter().copied().filter(chosen));
+    let wanted = |test: &&Test| {
+        options.only.is_empty() || options.only.iter().any(|text| test.job.name.contains(text))
     };
     let mut session = Session {
         options,
         out: &out,
-        report,
+        arch: &manifest.arch,
+        report: Mutex::new(Report::new(&device.name, &manifest.arch, &out)),
+        device,
+        tests: manifest.tests.iter().filter(wanted).collect(),
         start,
         deadline: 0.0,
     };
-    let wanted = |test: &&Test| {
-        options.only.is_empty() || options.only.iter().any(|text| test.job.name.contains(text))
-    };
-    let tests: Vec<_> = manifest.tests.iter().filter(wanted).collect();
-    for &part in &parts {
-        session.deadline += part.weight() * per_weight;
-        match part {
-            Part::Bench => session.benchmarks()?,
-            Part::Sanitizer => session.sanitizer(&tests)?,
-            _ => tests
-                .iter()
-                .filter(|test| test.part == part)
-                .try_for_each(|test| session.test(part, test, &[]))?,
-        }
-    }
-    ensure!(!session.report.results.is_empty(), "--only matches nothing");
+    session.run(&parts)?;
 
-    session.print_summary(&parts);
-    let is_fine = |record: &Record| match record.verdict {
-        Verdict::Failed => false,
-        Verdict::OutOfTime => record.part == Part::Sanitizer,
-        Verdict::Passed | Verdict::Skipped => true,
-    };
-    Ok(session.report.results.iter().all(is_fine))
-}
-
-fn device_name(manifest: &Manifest) -> Result<String> {
-    let output = Command::new("timeout")
-        .args(["60", START, &manifest.launcher, "device"])
-        .output()?;
-    let (arch, why) = (&manifest.arch, String::from_utf8_lossy(&output.stderr));
-    ensure!(
-        output.status.success(),
-        "this bundle needs a {arch} GPU and its driver, and found none:\n{why}"
-    );
-    Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    let report = session.report();
+    ensure!(!report.is_empty(), "--only matches nothing");
+    report.print_summary(&parts);
+    Ok(report.is_fine())
 }
 
 impl Session<'_> {
+    fn run(&mut self, parts: &[Part]) -> Result<()> {
+        let seconds = self.options.seconds(1.0 - RESERVED_SHARE) as f64;
+        let weights: f64 = parts.iter().map(|part| part.weight()).sum();
+        for &part in parts.iter().filter(|&&part| part != Part::Sanitizer) {
+            self.deadline += seconds * part.weight() / weights;
+            match part {
+                Part::Bench => self.benchmarks()?,
+                _ => self.tests_of(part)?,
+            }
+        }
+        // The tests that their part had no time for get what the later parts have left.
+        self.deadline = seconds;
+        parts.iter().try_for_each(|&part| match part {
+            Part::Kernels | Part::Openmp => self.tests_of(part),
+            Part::Bench => Ok(()),
+            Part::Sanitizer => self.sanitizer(),
+        })
+    }
+
     fn seconds_left(&self) -> u64 {
         (self.deadline - self.start.elapsed().as_secs_f64()) as u64
     }
 
-    /// The file is written each time, so that a run that is cut short leaves what it had.
+    fn report(&self) -> MutexGuard<'_, Report> {
+        self.report.lock().expect("no job has panicked")
+    }
+
+    /// Runs `work`, and records what it says.
     fn record(
-        &mut self,
+        &self,
         part: Part,
+        place: usize,
         name: &str,
-        since: Instant,
-        verdict: Verdict,
-        detail: String,
+        work: impl FnOnce() -> Result<(Verdict, String)>,
     ) -> Result<()> {
-        if verdict == Verdict::Failed {
-            println!(
-                "FAILED {name}: {}",
-                detail.lines().next().unwrap_or_default()
-            );
-        }
-        let seconds = since.elapsed().as_secs_f64();
-        self.report.results.push(Record {
+        let since = Instant::now();
+        let (verdict, detail) = work()?;
+        self.report().add(Record {
             part,
             name: name.to_owned(),
             verdict,
-            seconds,
+            seconds: since.elapsed().as_secs_f64(),
             detail,
-        });
-        Ok(fs::write(
-            self.out.join("results.json"),
-            serde_json::to_vec_pretty(&self.report)?,
-        )?)
+            place,
+        })
     }
 
-    fn test(&mut self, part: Part, test: &Test, tool: &[String]) -> Result<()> {
-        let since = Instant::now();
-        let limit = (60.0 * f64::from(self.options.minutes) * TEST_SHARE).ceil() as u64;
-        let (verdict, detail) = match &test.needs_gpu {
-            Some(why) if is_simulator(&self.report.device) => (Verdict::Skipped, why.clone()),
-            _ if self.seconds_left() == 0 => (Verdict::OutOfTime, String::new()),
-            _ => {
-                let seconds = limit.min(self.seconds_left());
-                match test.job.run(&[tool, &[START.to_owned()]].concat(), seconds) {
-                    Ok(_) => (Verdict::Passed, String::new()),
-                    Err(_) if seconds < limit && self.seconds_left() == 0 => {
-                        (Verdict::OutOfTime, String::new())
-                    }
-                    Err(error) => (Verdict::Failed, format!("{error:#}")),
-                }
+    fn tests_of(&self, part: Part) -> Result<()> {
+        self.run_tests(part, |test| test.part == part, |_| Vec::new())
+    }
+
+    /// Runs the chosen tests that have no result yet, each behind the `tool` for its place.
+    fn run_tests(
+        &self,
+        part: Part,
+        chosen: impl Fn(&Test) -> bool,
+        tool: impl Fn(usize) -> Vec<String> + Sync,
+    ) -> Result<()> {
+        let tests = self.tests.iter().filter(|test| chosen(test)).enumerate();
+        let waiting =
+            Vec::from_iter(tests.filter(|&(place, _)| !self.report().has_result(part, place)));
+        let next = AtomicUsize::new(0);
+        let work = || {
+            while let Some(&(place, test)) = waiting.get(next.fetch_add(1, Relaxed)) {
+                self.record(part, place, &test.job.name, || {
+                    Ok(self.test(test, tool(place)))
+                })?;
             }
+            Ok(())
         };
-        self.record(part, &test.job.name, since, verdict, detail)
+        thread::scope(|scope| {
+            let jobs = self.options.jobs_on(&self.device);
+            let workers = Vec::from_iter((0..jobs).map(|_| scope.spawn(work)));
+            (workers.into_iter()).try_for_each(|worker| worker.join().expect("a job has panicked"))
+        })
     }
 
-    fn sanitizer(&mut self, tests: &[&Test]) -> Result<()> {
+    fn test(&self, test: &Test, mut prefix: Vec<String>) -> (Verdict, String) {
+        let limit = self.options.seconds(TEST_SHARE);
+        let seconds = limit.min(self.seconds_left());
+        match &test.needs_gpu {
+            Some(why) if is_simulator(&self.device.name) => return (Verdict::Skipped, why.clone()),
+            _ if seconds == 0 => return (Verdict::OutOfTime, String::new()),
+            _ => prefix.push(START.to_owned()),
+        }
+        let mut job = test.job.clone();
+        job.environment
+            .extend(self.options.small.then(|| (SMALL.into(), "1".into())));
+        match job.run(&prefix, seconds) {
+            Ok(_) => (Verdict::Passed, String::new()),
+            Err(_) if seconds < limit && self.seconds_left() == 0 => {
+                (Verdict::OutOfTime, String::new())
+            }
+            Err(error) => (Verdict::Failed, format!("{error:#}")),
+        }
+    }
+
+    fn sanitizer(&self) -> Result<()> {
         let search = env::var_os("PATH").unwrap_or_default();
         let folders = env::split_paths(&search).chain(["/usr/local/cuda/bin".into()]);
         let tool = folders
             .map(|dir| dir.join("compute-sanitizer"))
             .find(|tool| tool.is_file());
-        let Some(tool) = tool.filter(|_| self.report.arch.starts_with("sm_")) else {
+        let Some(tool) = tool.filter(|_| self.arch.starts_with("sm_")) else {
             let why = "it is not installed, or the GPU is not NVIDIA's".to_owned();
-            return self.record(
-                Part::Sanitizer,
-                "compute-sanitizer",
-                Instant::now(),
-                Verdict::Skipped,
-                why,
-            );
+            return self.record(Part::Sanitizer, 0, "compute-sanitizer", || {
+                Ok((Verdict::Skipped, why))
+            });
         };
-        for (index, test) in tests.iter().filter(|test| test.sanitize).enumerate() {
-            let log = self
-                .out
-                .join(format!("sanitizer-{index}.log"))
-                .display()
-                .to_string();
-            let tool = tool.display().to_string();
-            let words = [
-                &tool,
+        let words = |place| {
+            let log = self.out.join(format!("sanitizer-{place}.log"));
+            let (tool, log) = (tool.display().to_string(), log.display().to_string());
+            let options = [
                 "--target-processes",
                 "all",
                 "--error-exitcode",
                 "99",
                 "--log-file",
-                &log,
             ];
-            self.test(Part::Sanitizer, test, &words.map(str::to_owned))?;
-        }
-        Ok(())
-    }
-
-    /// The benchmark runner keeps its own limits, and writes its own files.
-    fn benchmarks(&mut self) -> Result<()> {
-        let (since, device) = (Instant::now(), &self.report.device);
-        let (built, out) = (
-            format!("bench/{}", self.report.arch),
-            self.out.display().to_string(),
-        );
-        let seconds = self.seconds_left().to_string();
-        let mut command = Command::new(START);
-        command.args([
-            "bin/teamstack-bench",
-            "--through",
-            START,
-            "--built",
-            &built,
-            "--out",
-            &out,
-        ]);
-        command.args(["--seconds", &seconds, "--device-name", device]);
-        command
-            .args(is_simulator(device).then_some("--small"))
-            .args(&self.options.only);
-        let verdict = if command.status()?.success() {
-            Verdict::Passed
-        } else {
-            Verdict::Failed
+            [vec![tool], options.map(str::to_owned).into(), vec![log]].concat()
         };
-        self.record(
-            Part::Bench,
-            "benchmarks",
-            since,
-            verdict,
-            format!("see {}-times.md", self.report.arch),
-        )
+        self.run_tests(Part::Sanitizer, |test| test.sanitize, words)
     }
 
-    fn print_summary(&self, parts: &[Part]) {
-        println!("\n{}", self.report.device);
-        if is_simulator(&self.report.device) {
-            println!("This is the simulator: its times say nothing about a GPU.");
-        }
-        println!(
-            "{:10} {:>7} {:>7} {:>8} {:>12} {:>8}",
-            "part", "passed", "failed", "skipped", "out of time", "seconds"
+    /// The benchmark runner keeps to the limits that it is given, and writes its own files.
+    fn benchmarks(&self) -> Result<()> {
+        let device = &self.device.name;
+        let mut command = Command::new(START);
+        command.args(["bin/teamstack-bench", "--through", START]);
+        command.args(["--built", &format!("bench/{}", self.arch)]);
+        command.arg("--out").arg(self.out);
+        command.args(["--seconds", &self.seconds_left().to_string()]);
+        command.env(
+            "TEAMSTACK_BENCH_SECONDS",
+            self.options.seconds(BENCHMARK_SHARE).to_string(),
         );
-        for &part in parts {
-            let records = || {
-                self.report
-                    .results
-                    .iter()
-                    .filter(|record| record.part == part)
+        command.args(["--device-name", device]);
+        command.args((self.options.small || is_simulator(device)).then_some("--small"));
+        command.args(&self.options.only);
+        self.record(Part::Bench, 0, "benchmarks", || {
+            let verdict = match command.status()?.success() {
+                true => Verdict::Passed,
+                false => Verdict::Failed,
             };
-            let [passed, failed, skipped, late] = [
-                Verdict::Passed,
-                Verdict::Failed,
-                Verdict::Skipped,
-                Verdict::OutOfTime,
-            ]
-            .map(|verdict| records().filter(|record| record.verdict == verdict).count());
-            let (name, seconds) = (
-                format!("{part:?}").to_lowercase(),
-                records().fold(0.0, |sum, record| sum + record.seconds),
-            );
-            println!("{name:10} {passed:7} {failed:7} {skipped:8} {late:12} {seconds:8.0}");
-        }
-        println!("Results: {}", self.out.join("results.json").display());
+            Ok((verdict, format!("see {}-times.md", self.arch)))
+        })
     }
 }
