@@ -192,6 +192,7 @@ unsafe fn pop_slowly(block: *mut u8, size: Size, owner: Owner) {
 /// [`allocate`] for thread 0 of an outermost region, where it may borrow the main thread's room.
 #[inline(always)]
 pub fn allocate_for_team(size: Size) -> *mut u8 {
+    shared::note_team_block();
     instruments::allocate(size, |size| push_slowly(size, Owner::Team))
 }
 

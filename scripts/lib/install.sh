@@ -87,8 +87,13 @@ fetch_cuda() {
   keep "$to" "$2"
 }
 
-# Its code loads on drivers from 525 on, and it is the last release that knows the V100.
-install_cuda() { fetch_cuda 12.9 cuda; }
+# Its code loads on drivers from 525 on, and it knows the V100. So does 12.9, but at -O0 that ptxas
+# gives some functions all 255 registers, and a kernel with large teams then does not link.
+install_cuda() {
+  # A CUDA 13 under this name still serves the GPUs that 12.8 does not know.
+  if is_cuda "$TEAMSTACK_HOME/cuda" 13; then keep "$TEAMSTACK_HOME/cuda" cuda-13; fi
+  fetch_cuda 12.8 cuda
+}
 
 install_cuda_12() { install_cuda; }
 

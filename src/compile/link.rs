@@ -13,6 +13,7 @@ use crate::runtime::Vendor;
 use crate::{images, message};
 
 const UNKNOWN_STACK: &str = "cannot be statically determined";
+const ALL_REGISTERS: &str = "with regcount of 255";
 const OPTIMIZED_DEBUG: &str = "ptxas fatal   : Optimized debugging not supported";
 
 pub fn run(command: &mut Command) -> Result<ExitStatus> {
@@ -40,6 +41,13 @@ pub fn run(command: &mut Command) -> Result<ExitStatus> {
              through a pointer. CUDA gives a thread 1024 bytes, and overrunning them corrupts \
              memory. `teamstack run` raises the limit; without it, set LIBOMPTARGET_STACK_SIZE \
              (bytes per thread).",
+        );
+    }
+    if !status.success() && says(&diagnostics, ALL_REGISTERS) {
+        message::note(
+            "at -O0, the ptxas of CUDA 12.9 gives some functions all 255 registers, which is too \
+             many for a team of over 256 threads. If that is your toolkit, optimize, or name \
+             another with --cuda-path.",
         );
     }
     Ok(status)

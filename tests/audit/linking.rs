@@ -72,7 +72,8 @@ pub fn places_its_variables(library: &Library, faults: &mut Faults) {
         };
         faults.unless(placed, name, "is in the wrong address space");
         // Programs put any type there. `u128` looks right for it, and has half the alignment on AMD.
-        let aligned = !matches!(&**name, "__teamstack_stack" | DYNAMIC_SHARED) || symbol.align() >= Some(16);
+        let aligned =
+            !matches!(&**name, "__teamstack_stack" | DYNAMIC_SHARED) || symbol.align() >= Some(16);
         faults.unless(aligned, name, "is not aligned to 16");
         // Nothing initializes shared memory, and only zeros take no room in the file.
         let initial = if space == SHARED {

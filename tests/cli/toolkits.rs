@@ -14,22 +14,28 @@ struct Toolkit {
     folder: &'static str,
     release: CudaRelease,
     /// The architectures that its ptxas does not know, and what they need instead.
-    lacks: &'static [&'static str],
-    instead: &'static str,
+    lacks: &'static [(&'static [&'static str], &'static str)],
 }
 
 const CUDA_12: Toolkit = Toolkit {
     folder: "cuda",
-    release: CudaRelease::new(12, 9),
-    lacks: &["sm_88", "sm_110", "sm_110a"],
-    instead: "CUDA 13.0 or later",
+    release: CudaRelease::new(12, 8),
+    lacks: &[
+        (
+            &["sm_103", "sm_103a", "sm_121", "sm_121a"],
+            "CUDA 12.9 or later",
+        ),
+        (&["sm_88", "sm_110", "sm_110a"], "CUDA 13.0 or later"),
+    ],
 };
 
 const CUDA_13: Toolkit = Toolkit {
     folder: "cuda-13",
     release: CudaRelease::new(13, 0),
-    lacks: &["sm_70", "sm_72", "sm_101", "sm_101a"],
-    instead: "CUDA 12.9 or earlier",
+    lacks: &[(
+        &["sm_70", "sm_72", "sm_101", "sm_101a"],
+        "CUDA 12.9 or earlier",
+    )],
 };
 
 impl Toolkit {
@@ -44,15 +50,15 @@ impl Toolkit {
 
     fn links_or_refuses_each_architecture(&self) {
         let sandbox = Sandbox::new();
-        let (lacking, known): (Vec<_>, Vec<_>) =
-            archs_of(Vendor::Nvidia).partition(|arch| self.lacks.contains(&&**arch));
+        let is_lacking = |arch: &str| self.lacks.iter().any(|(archs, _)| archs.contains(&arch));
+        let known = Vec::from_iter(archs_of(Vendor::Nvidia).filter(|arch| !is_lacking(arch)));
         sandbox.sh(&self.cc(&known.join(","))).succeeds();
         assert_each_has_a_heap(&sandbox, &known);
-        for arch in lacking {
-            let outcome = sandbox.sh(&self.cc(&arch));
-            outcome
-                .exits(1)
-                .says(&format!("{arch} needs {}", self.instead));
+        for (archs, instead) in self.lacks {
+            for arch in *archs {
+                let outcome = sandbox.sh(&self.cc(arch));
+                outcome.exits(1).says(&format!("{arch} needs {instead}"));
+            }
         }
     }
 }
@@ -115,7 +121,7 @@ fn the_toolkit_is_chosen_to_suit_the_architectures() {
         .says("no toolkit builds for both sm_70");
     // One that the user named is never passed over.
     let line = format!("CUDA_PATH={} {CC_ALLOCATES} --arch sm_70", CUDA_13.path());
-    sandbox.sh(&line).exits(1).says(CUDA_13.instead);
+    sandbox.sh(&line).exits(1).says("CUDA 12.9 or earlier");
 }
 
 #[test]

@@ -133,7 +133,10 @@ impl Stopwatch {
             end.saturating_duration_since(Instant::now())
         });
         ensure!(left.as_secs() > 0, "no time was left to run it");
-        let mut command = limited(left.as_secs().min(SECONDS_TO_TIME));
+        // The bundle sets this, in proportion to its own time.
+        let allowed = env::var("TEAMSTACK_BENCH_SECONDS").ok();
+        let allowed = allowed.and_then(|seconds| seconds.parse().ok());
+        let mut command = limited(left.as_secs().min(allowed.unwrap_or(SECONDS_TO_TIME)));
         command.args(&self.through);
         match (ample_heap, side) {
             (true, Side::Teamstack) => command.arg(large_heap_path(&self.dir, benchmark)),

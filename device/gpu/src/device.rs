@@ -86,6 +86,13 @@ pub fn is_private<T>(address: *const T) -> bool {
     vendor::is_private(address.cast())
 }
 
+/// Whether the optimizer knows `value`, at the program's link. False where nothing is optimized.
+#[inline(always)]
+pub fn is_constant(value: u32) -> bool {
+    // SAFETY: the question has no precondition.
+    unsafe { ir!((value: u32 = value) -> bool, "call i1 @llvm.is.constant.i32(i32 %0)") }
+}
+
 /// Stops the kernel.
 ///
 /// A function of its own, because LLVM 22 miscompiles any code that follows a trap on gfx11.

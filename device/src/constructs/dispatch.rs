@@ -175,6 +175,9 @@ pub fn next<T: Index>(bounds: Bounds<T>, signed: bool) -> bool {
         };
         span.map(|span| plan.bounds(span))
     } else {
+        // In some callers LLVM 22's OpenMPOpt overlooks that this store reaches the next round's
+        // load, and passes the compiler's 1 for ever.
+        gpu::escape(bounds.stride);
         let chunk;
         (chunk, *bounds.stride) = next_any(team, *bounds.stride, signed);
         chunk

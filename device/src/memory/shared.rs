@@ -32,6 +32,8 @@ gpu::variables! {
     shared stack_gate: Atomic<u64, Block>;
     /// Tells this loading of the image from earlier ones, whose launch ids it repeats.
     global image_nonce: Atomic<u64, Device>;
+    /// Its value is never used. The optimizer knows it only in a program with no team blocks.
+    global team_blocks: Atomic<u32, Device>;
 }
 
 // Written while the gate opens.
@@ -136,6 +138,7 @@ pub fn open_for_all(first: Size, prepare: impl FnOnce(Lanes, Layout) -> Pool) ->
         };
         if once::begin(stack_gate(), lanes, ARMED, OPENING) {
             let mut layout = room.among_equals(leaders_need(lanes, first), lanes.count());
+            layout.pool = keep_for_team(layout.pool);
             layout.pool = prepare(lanes, layout);
             deal(lanes, launch::block_threads(), layout, NOBODY);
             once::end(stack_gate(), lanes, OPEN);
@@ -226,7 +229,28 @@ fn divide(lanes: Lanes, kernel: Kernel, first: Size) {
         askers: lanes.count(),
     };
     let threads = NonZeroU32::new(threads).unwrap_or(NonZeroU32::MIN);
-    deal(lanes, threads, Layout::new(granules(), team), leader);
+    let mut layout = Layout::new(granules(), team);
+    if leader == NOBODY {
+        layout.pool = keep_for_team(layout.pool);
+    }
+    deal(lanes, threads, layout, leader);
+}
+
+/// Sets room aside for blocks of the whole team, if the program has any. Returns the rest.
+#[inline(always)]
+fn keep_for_team(pool: Pool) -> Pool {
+    let need = Need::of(Size(TEAM_ROOM as usize * GRANULE));
+    let rest = (pool.without(need)).filter(|_| !gpu::is_constant(team_blocks().peek()));
+    team_cursor().set(rest.map_or(Cursor::default(), |rest| {
+        Cursor::new(rest.ceiling(), need.length)
+    }));
+    rest.unwrap_or(pool)
+}
+
+/// Called before any use of [`Owner::Team`].
+#[inline(always)]
+pub fn note_team_block() {
+    team_blocks().poke(1);
 }
 
 /// Together: writes the layout, which is the same in every lane.
@@ -242,7 +266,6 @@ fn deal(lanes: Lanes, threads: NonZeroU32, layout: Layout, leader: u32) {
     });
     stack_pool().reset(layout.pool.0);
     stack_leader().set(leader);
-    team_cursor().set(Cursor::default());
     if leader != NOBODY {
         lanes.sync();
         cursor(leader).set(layout.leader);
@@ -260,23 +283,22 @@ pub fn push(owner: Owner, size: Size) -> Option<*mut u8> {
     let pool = Pool(stack_pool().load());
     let may_take = Lanes::active().count() * need.length <= pool.room();
     (may_take || own.get().could_hold(need))
-        .then(|| push_carefully(own, size, may_take, owner))
+        .then(|| push_carefully(own, size, may_take))
         .filter(|block| !block.is_null())
 }
 
 /// Fills holes, pads, and swaps an empty slice for a larger one. Null if none of that helps.
 #[inline(never)]
-fn push_carefully(own: &Shared<Cursor>, size: Size, may_take: bool, owner: Owner) -> *mut u8 {
+fn push_carefully(own: &Shared<Cursor>, size: Size, may_take: bool) -> *mut u8 {
     let (mut cursor, need) = (own.get(), Need::of(size));
     let mut pushed = cursor.push(need, holes());
     if !pushed && may_take && cursor.is_empty() {
-        let room = Pool(stack_pool().load()).room() & !(need.align - 1);
-        // One that allocates for the team will probably go on to allocate more.
-        let length = need.length.max(match owner {
-            Owner::Team => room.saturating_sub(need.align - 1) & !(need.align - 1),
-            _ if gpu::thread_id() == 0 && Lanes::active().count() == 1 => room.min(TEAM_ROOM),
-            _ => 0,
-        });
+        // Thread 0 alone is probably allocating for the team, and will go on to allocate more.
+        let length = match gpu::thread_id() == 0 && Lanes::active().count() == 1 {
+            true => Pool(stack_pool().load()).room().min(TEAM_ROOM) & !(need.align - 1),
+            false => 0,
+        }
+        .max(need.length);
         let key = u64::from(length) << 32 | u64::from(need.align);
         let floor = Lanes::active().by_group(key, |group| {
             let whole = Need {

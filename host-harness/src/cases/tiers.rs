@@ -71,9 +71,13 @@ fn a_main_threads_first_2_kib_are_in_shared_memory(gpu: &mut Gpu) -> Result<()> 
 fn a_large_team_gives_its_room_to_whoever_asks(gpu: &mut Gpu) -> Result<()> {
     // All threads ask, and there is room for two warps or more.
     for (threads, size) in [(256, 32), (512, 16), (1024, 16)] {
-        let outcome = gpu.run(&Launch::new("hold_spmd", 1, threads).each_thread(|_, _| vec![size]))?;
+        let outcome =
+            gpu.run(&Launch::new("hold_spmd", 1, threads).each_thread(|_, _| vec![size]))?;
         let shared = outcome.in_shared;
-        ensure!(shared >= 128, "{shared} of {threads} blocks of {size} bytes are in shared memory");
+        ensure!(
+            shared >= 128,
+            "{shared} of {threads} blocks of {size} bytes are in shared memory"
+        );
     }
     // Few threads ask, and for much.
     for threads in [256, 1024] {
@@ -86,9 +90,13 @@ fn a_large_team_gives_its_room_to_whoever_asks(gpu: &mut Gpu) -> Result<()> {
 
 fn a_small_block_is_in_shared_memory_after_a_large_one(gpu: &mut Gpu) -> Result<()> {
     let threads = gpu.driver.default_threads();
-    let outcome = gpu.run(&Launch::new("hold_spmd", 2, threads).each_thread(|_, _| vec![8192, 16]))?;
+    let outcome =
+        gpu.run(&Launch::new("hold_spmd", 2, threads).each_thread(|_, _| vec![8192, 16]))?;
     let (shared, all) = (outcome.in_shared, outcome.allocated);
-    ensure!(2 * shared == all, "{shared} of {all} blocks are in shared memory");
+    ensure!(
+        2 * shared == all,
+        "{shared} of {all} blocks are in shared memory"
+    );
     Ok(())
 }
 

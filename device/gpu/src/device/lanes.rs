@@ -1,5 +1,6 @@
 //! Sets of lanes, and what they do together.
 
+use super::is_constant;
 use crate::vendor;
 use inline_ir::ir;
 
@@ -167,13 +168,6 @@ impl Lanes {
     pub fn in_turn<T: Default>(self, mut work: impl FnMut() -> T) -> T {
         self.by_group(vendor::lane_id().into(), |_| work())
     }
-}
-
-/// Decided at the program's link, and false where nothing is optimized.
-#[inline(always)]
-fn is_constant(value: u32) -> bool {
-    // SAFETY: the question has no precondition.
-    unsafe { ir!((value: u32 = value) -> bool, "call i1 @llvm.is.constant.i32(i32 %0)") }
 }
 
 /// Passes each half of `value` through `exchange`.
