@@ -21,7 +21,7 @@ pub struct RuntimeOptions {
     #[arg(long, value_name = "BYTES", value_parser = size::parse, allow_negative_numbers = true)]
     shared_stack: Option<u64>,
 
-    /// Size of the device heap, such as 512M or 4GiB
+    /// Size of the device heap, such as 512M or 2GiB
     #[arg(long, value_name = "BYTES", value_parser = size::parse, allow_negative_numbers = true)]
     heap: Option<u64>,
 

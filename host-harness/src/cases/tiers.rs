@@ -69,13 +69,13 @@ fn a_main_threads_first_2_kib_are_in_shared_memory(gpu: &mut Gpu) -> Result<()> 
 }
 
 fn a_large_team_gives_its_room_to_whoever_asks(gpu: &mut Gpu) -> Result<()> {
-    // All threads ask, and there is room for two warps or more.
+    // All threads ask. Three warps fit even if thread 0 comes alone, and keeps 1 KiB as a leader.
     for (threads, size) in [(256, 32), (512, 16), (1024, 16)] {
         let outcome =
             gpu.run(&Launch::new("hold_spmd", 1, threads).each_thread(|_, _| vec![size]))?;
         let shared = outcome.in_shared;
         ensure!(
-            shared >= 128,
+            shared >= 96,
             "{shared} of {threads} blocks of {size} bytes are in shared memory"
         );
     }

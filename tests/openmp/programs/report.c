@@ -9,7 +9,7 @@
 // @stdout spill region +(4[89]|5\d|6[0-4]) allocations, peak 1[2-6]\d\d\d bytes
 // @stdout kernel at .*report\.c:47$
 // @stdout spill region +8 allocations, peak 3[23]\d\d\d bytes
-// @stdout --shared-stack \d+ would avoid spilling
+// @stdout --shared-stack 3\d{4} would avoid spilling
 #include "parts.h"
 
 #pragma omp begin declare target
