@@ -13,7 +13,7 @@ const HARMLESS: &str = "nounwind nosync nocallback \
 
 /// The limits of a slow path on AMD. From gfx90a on the back end doubles the first, and a kernel with
 /// at most 64 vector and 100 scalar registers has full occupancy.
-const AMD_REGISTERS: &str = r#""amdgpu-num-vgpr"="18" "amdgpu-num-sgpr"="56""#;
+const AMD_REGISTERS: &str = r#""amdgpu-num-vgpr"="17" "amdgpu-num-sgpr"="56""#;
 
 /// Keeps the runtime's functions from raising a kernel's register count.
 ///
