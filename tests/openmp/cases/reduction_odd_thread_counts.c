@@ -35,7 +35,8 @@ int main(void) {
 #pragma omp target teams distribute num_teams(2) thread_limit(160) \
     map(to : data) map(from : row_sum) map(tofrom : host)
     for (int row = 0; row < ROWS; row++) {
-      if (row == 0) host |= omp_is_initial_device();
+      // Not `|=`: OpenMPOpt lets the whole team read what thread 0 is about to write.
+      if (row == 0 && omp_is_initial_device()) host = 1;
       long long local = row;
 #pragma omp parallel for num_threads(threads) reduction(+ : local)
       for (int i = 0; i < N; i++) local += data[i] * 100000007LL;
