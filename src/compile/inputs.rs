@@ -27,6 +27,8 @@ pub struct Inputs {
     pub links: bool,
     /// The last optimization flag is `-O0`.
     pub unoptimized: bool,
+    /// It is `-O1`, under any of its names.
+    pub barely_optimized: bool,
     /// What `-o` names.
     pub output: Option<PathBuf>,
     pub has_c: bool,
@@ -62,6 +64,7 @@ impl Inputs {
                 inputs.links = false;
             } else if text.starts_with("-O") {
                 inputs.unoptimized = text == "-O0";
+                inputs.barely_optimized = ["-O", "-O1", "-Og"].contains(&&*text);
             } else if text == "-" || !text.starts_with('-') {
                 inputs.add(Path::new(&arg), language.as_deref());
             }

@@ -33,6 +33,10 @@ const UNOPTIMIZED_LINK: [&str; 5] = [
     "-plugin-opt=-force-attribute=__kmpc_free_shared:alwaysinline",
 ];
 
+/// At `-O1` the device link inlines and folds almost nothing, so every kernel can reach every
+/// region. ptxas then refuses a team of 1,024 threads for the registers of the hungriest.
+const NVIDIA_LINK_AT_O2: &str = "-Wl,--device-compiler=nvptx64-nvidia-cuda=-O2";
+
 /// Runs clang. `force_cxx` is for when only libraries named by `-l` hold C++.
 pub fn cc(build: &Build, args: &[OsString], force_cxx: bool) -> Result<ExitCode> {
     let toolchain = Toolchain::find()?;
@@ -60,6 +64,9 @@ pub fn cc(build: &Build, args: &[OsString], force_cxx: bool) -> Result<ExitCode>
                 .iter()
                 .flat_map(|option| ["-Xoffload-linker", option]),
         );
+    }
+    if filtered && inputs.barely_optimized {
+        clang.arg(NVIDIA_LINK_AT_O2);
     }
     clang.args(args);
     if cxx && !cxx_driver && inputs.links {

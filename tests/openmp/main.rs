@@ -45,6 +45,8 @@ fn matrix(program: &Program, full: bool) -> Vec<Build> {
                 ("gfx942", _) => continue,
                 (_, "O0" | "O2") => USUAL.to_vec(),
                 ("sm_90", "O3") if program.name.starts_with("cases/") => USUAL.to_vec(),
+                // `teamstack cc` links this level in a way of its own.
+                ("sm_90", "O1") if program.name == "programs/largest_team" => USUAL.to_vec(),
                 _ => continue,
             };
             builds.push(Build {

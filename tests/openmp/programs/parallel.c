@@ -63,13 +63,14 @@ static void spmdized(void) {
   int sequential[3] = {0}, hits[3][2] = {0}, widths[3][2];
   OMP(target teams distribute num_teams(3) thread_limit(128) map(sequential, hits) map(from : widths))
   for (int team = 0; team < 3; team++) {
-    sequential[team]++;
+    // Atomic, or the whole team would read what thread 0 is about to write.
+    OMP(atomic) sequential[team]++;
     OMP(parallel num_threads(37)) {
       OMP(atomic) hits[team][0]++;
       OMP(barrier)
       if (omp_get_thread_num() == 36) widths[team][0] = hits[team][0];
     }
-    sequential[team] += 10 * hits[team][0];
+    OMP(atomic) sequential[team] += 10 * hits[team][0];
     OMP(parallel if (team == 1)) {
       OMP(atomic) hits[team][1]++;
       if (omp_get_thread_num() == 0) widths[team][1] = omp_get_num_threads();
