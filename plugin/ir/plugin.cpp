@@ -58,6 +58,7 @@ struct Finish : PassInfoMixin<Finish> {
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
     bool Changed = dropIdleClient(M);
     Changed |= limitRegisters(M);
+    Changed |= limitLibraryRegisters(M);
     return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };
@@ -108,6 +109,12 @@ void registerRepairs(PassBuilder &Builder) {
       [](ModulePassManager &Passes, OptimizationLevel) {
         Passes.addPass(createModuleToFunctionPassAdaptor(AfterOpenMPOpt()));
         Passes.addPass(Finish());
+      });
+  // NVIDIA code that is assembled file by file meets no later pass.
+  Builder.registerOptimizerLastEPCallback(
+      [](ModulePassManager &Passes, OptimizationLevel, ThinOrFullLTOPhase Phase) {
+        if (Phase == ThinOrFullLTOPhase::None)
+          Passes.addPass(OnDevice<limitRegisters>());
       });
   Builder.registerPipelineStartEPCallback(
       [](ModulePassManager &Passes, OptimizationLevel) { Passes.addPass(Repairs()); });

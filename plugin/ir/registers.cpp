@@ -12,7 +12,7 @@
 namespace teamstack {
 namespace {
 
-constexpr unsigned MostRegisters = 255;
+constexpr unsigned MostRegisters = 255, RegistersOfLargestTeam = 64;
 /// The pragma is undocumented, but like any pragma it cannot change what the code does.
 constexpr StringLiteral Pragma = ".pragma \"local_maxnreg ";
 
@@ -51,6 +51,14 @@ bool hasLimit(Function &F) {
   });
 }
 
+void limit(Function &F, unsigned Registers) {
+  if (F.isDeclaration() || F.hasKernelCallingConv() || hasLimit(F))
+    return;
+  IRBuilder<> B(&F.getEntryBlock(), F.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  B.CreateCall(InlineAsm::get(FunctionType::get(B.getVoidTy(), false),
+                              (Pragma + Twine(Registers) + "\";").str(), "", true));
+}
+
 } // namespace
 
 bool limitRegisters(Module &M) {
@@ -63,12 +71,18 @@ bool limitRegisters(Module &M) {
         Lowest = std::min(Lowest, Limit);
       }
   for (auto [F, Limit] : Limits)
-    if (!F->isDeclaration() && !F->hasKernelCallingConv() && !hasLimit(*F)) {
-      IRBuilder<> B(&F->getEntryBlock(), F->getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-      B.CreateCall(InlineAsm::get(FunctionType::get(B.getVoidTy(), false),
-                                  (Pragma + Twine(Limit) + "\";").str(), "", true));
-    }
+    limit(*F, Limit);
   return !Limits.empty();
+}
+
+/// A link with no kernels in it compiles libraries for files that are already assembled. Their
+/// teams may be of any size.
+bool limitLibraryRegisters(Module &M) {
+  if (!M.getTargetTriple().isNVPTX() || any_of(M, std::mem_fn(&Function::hasKernelCallingConv)))
+    return false;
+  for (Function &F : M)
+    limit(F, RegistersOfLargestTeam);
+  return true;
 }
 
 } // namespace teamstack

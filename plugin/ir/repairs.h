@@ -46,6 +46,7 @@ bool forgetArgumentEffects(Function &F);
 bool repairLateAtomics(Function &F);
 bool dropIdleClient(Module &M);
 bool limitRegisters(Module &M);
+bool limitLibraryRegisters(Module &M);
 bool repairGuards(Function &F, function_ref<AAResults &()> Aliases);
 
 // The first of each pair keeps something from OpenMPOpt, and the second undoes that at the end.

@@ -75,6 +75,14 @@ fn archives_and_shared_libraries_link_without_lto() -> Result<()> {
     Ok(())
 }
 
+/// The libraries are then compiled apart from the kernels that call them.
+#[test]
+fn the_largest_team_links_without_lto() -> Result<()> {
+    let program = source("openmp/programs/largest_team.c");
+    Project::new("sm_90")?.cc(&["--no-lto", "-O2", "-fuse-ld=lld", &program])?;
+    Ok(())
+}
+
 /// Without LTO, clang copies the runtime into each file and optimizes the file alone. Packing that
 /// IR in place of its machine code, and linking it unoptimized, gives the simulator the same code.
 #[test]

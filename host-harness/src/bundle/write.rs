@@ -5,6 +5,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use teamstack::arch::Arch;
 use teamstack::runtime::Vendor;
 use teamstack::toolchain::{Toolchain, Version};
@@ -36,20 +37,21 @@ pub fn tests(dir: &Path, arch: &Arch, teamstack: &Path, filters: &[String]) -> R
     let programs = catalog::programs(&checkout().join("tests/openmp"))?;
     let llvm = Toolchain::of(Version::BUILDER)?.llvm().major;
     let is_for_arch = |program: &&Program| program.excluded_from(arch.processor(), llvm).is_none();
-    for program in programs
-        .iter()
-        .filter(is_for_arch)
-        .filter(|program| wanted(&program.name))
-    {
+    let programs = (programs.iter().filter(is_for_arch)).filter(|program| wanted(&program.name));
+    let builds = Vec::from_iter(programs.flat_map(|program| {
         let mut builds = vec![("O0", &["-O0"][..]), ("O2", &["-O2"])];
         if arch.vendor() == Vendor::Nvidia && program.compiler == "cc" {
             builds.push(("O2-no-lto", &["-O2", "-fno-offload-lto"]));
         }
-        for (label, flags) in builds {
+        builds.into_iter().map(move |build| (program, build))
+    }));
+    let built: Result<Vec<Vec<Test>>> = (builds.into_par_iter())
+        .map(|(program, (label, flags))| {
             eprintln!("Building {} {label}", program.name);
-            tests.extend(openmp_program(dir, arch, teamstack, program, label, flags)?);
-        }
-    }
+            openmp_program(dir, arch, teamstack, program, label, flags)
+        })
+        .collect();
+    tests.extend(built?.into_iter().flatten());
 
     let launcher = format!("bin/{}", launcher_name(arch.vendor()));
     let manifest = Manifest {
