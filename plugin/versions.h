@@ -15,3 +15,6 @@
 
 #define TEAMSTACK_FUSES_LOOPS (LLVM_VERSION_MAJOR >= 23)
 #define TEAMSTACK_MISREADS_TABLES (LLVM_VERSION_MAJOR < 22)
+/// How flang spells a mapped variable's name and place, and the start of a mapped section.
+#define TEAMSTACK_NAMES_COME_FIRST (LLVM_VERSION_MAJOR >= 23)
+#define TEAMSTACK_SUMS_STRIDES (LLVM_VERSION_MAJOR < 22)

@@ -1,6 +1,7 @@
 // A pass plugin for clang and flang. It mends the code of valid OpenMP programs where the runtime
 // alone is told too little to give the right answer.
 
+#include "fortran_host.h"
 #include "repairs.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
@@ -17,24 +18,39 @@ bool isDeviceCode(const Module &M) {
   return (Target.isNVPTX() || Target.isAMDGCN()) && M.getModuleFlag("openmp-device");
 }
 
+bool isFortranHostCode(const Module &M) {
+  return isFlangs(M) && M.getModuleFlag("openmp") && !M.getModuleFlag("openmp-device");
+}
+
+using Repair = bool (*)(Module &);
+
+/// Kernels change their mode before locals are globalized, and atomics wait for that to be settled.
+constexpr Repair DeviceRepairs[] = {
+    warnOfThreadLimits, applyNotes,         repairTeamsLoops,       repairLastprivate,
+    repairDoacross,     repairCopyprivate,  repairFortranFrees,     repairSharedLocals,
+    repairFortranLoops, repairTaskPrivates, repairFortranRegions,   repairStatics,
+    repairReductions,   repairTasks,        repairLibraryConstants, repairReturnedObjects,
+    repairBroadcasts,   repairAtomics};
+constexpr Repair FortranHostRepairs[] = {repairCharacters, repairSections, repairThreadLimits,
+                                         warnOfChunks};
+
 struct Repairs : PassInfoMixin<Repairs> {
   static bool isRequired() { return true; }
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    ArrayRef<Repair> Wanted;
+    if (isDeviceCode(M))
+      Wanted = DeviceRepairs;
+    else if (isFortranHostCode(M))
+      Wanted = FortranHostRepairs;
     // IR that is compiled a second time may have been optimized in between.
     constexpr StringLiteral Done = "teamstack.repaired";
-    if (!isDeviceCode(M) || M.getNamedMetadata(Done))
+    if (Wanted.empty() || M.getNamedMetadata(Done))
       return PreservedAnalyses::all();
     M.getOrInsertNamedMetadata(Done);
     bool Changed = false;
-    // Kernels change their mode before locals are globalized, and atomics wait for that to be
-    // settled.
-    for (auto Repair :
-         {applyNotes, repairTeamsLoops, repairLastprivate, repairDoacross, repairCopyprivate,
-          repairFortranFrees, repairSharedLocals, repairFortranLoops, repairTaskPrivates,
-          repairFortranRegions, repairStatics, repairReductions, repairTasks,
-          repairLibraryConstants, repairReturnedObjects, repairBroadcasts, repairAtomics})
-      Changed |= Repair(M);
+    for (Repair Next : Wanted)
+      Changed |= Next(M);
     return Changed ? PreservedAnalyses::none() : PreservedAnalyses::all();
   }
 };

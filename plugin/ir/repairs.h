@@ -37,6 +37,13 @@ bool repairStatics(Module &M);
 bool repairTaskPrivates(Module &M);
 bool repairTasks(Module &M);
 bool repairTeamsLoops(Module &M);
+bool warnOfThreadLimits(Module &M);
+
+// These see flang's code for the host instead, and warn of what they cannot mend.
+bool repairCharacters(Module &M);
+bool repairSections(Module &M);
+bool repairThreadLimits(Module &M);
+bool warnOfChunks(Module &M);
 
 // Unlike the others, these run between the optimizer's passes.
 bool repairPrivateParameters(Function &F);

@@ -27,6 +27,9 @@ use crate::words::text;
 /// A program and its arguments.
 type Step = Vec<String>;
 
+/// Tells the plugin of `-w`, since flang does not.
+const NO_WARNINGS: &str = "TEAMSTACK_NO_WARNINGS";
+
 const UNEXPECTED: &str =
     "flang planned steps that we do not know; -fno-offload-lto leaves them alone";
 
@@ -47,6 +50,7 @@ pub fn fc(build: &Build, args: &[OsString]) -> Result<ExitCode> {
         let mut command = Command::new(program);
         command.env("TMPDIR", scratch.path());
         command.envs(search_path.iter().map(|path| ("PATH", path)));
+        command.envs(inputs.silences_warnings.then_some((NO_WARNINGS, "1")));
         command
     };
     let driver = || {

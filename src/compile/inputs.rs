@@ -37,6 +37,8 @@ pub struct Inputs {
     pub barely_optimized: bool,
     /// Whether it has `-v`.
     pub verbose: bool,
+    /// Whether it has `-w`.
+    pub silences_warnings: bool,
     /// Whether it stops at the preprocessor.
     pub only_preprocesses: bool,
     /// What `-o` names.
@@ -60,6 +62,7 @@ impl Inputs {
         while let Some(arg) = args.next() {
             let text = arg.to_string_lossy();
             inputs.verbose |= text == "-v" || text == "--verbose";
+            inputs.silences_warnings |= text == "-w";
             inputs.only_preprocesses |= ["-E", "-M", "-MM"].contains(&&*text);
             inputs.has_linker_input |= LINKER_INPUTS.iter().any(|flag| text.starts_with(flag));
             if let Some(joined) = text.strip_prefix("-x") {

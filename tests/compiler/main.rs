@@ -10,3 +10,4 @@ mod project;
 mod repairs;
 mod report;
 mod symbols;
+mod warnings;

@@ -46,7 +46,11 @@ impl Project {
 
     /// A `teamstack cc` command, to be run in the folder.
     pub fn cc_command(&self, arguments: &[&str]) -> Command {
-        let mut command = teamstack(&["cc", "--arch", self.arch]);
+        self.command("cc", arguments)
+    }
+
+    fn command(&self, compiler: &str, arguments: &[&str]) -> Command {
+        let mut command = teamstack(&[compiler, "--arch", self.arch]);
         command.args(arguments).current_dir(self.folder());
         command.env("TEAMSTACK_LLVM", self.toolchain.prefix());
         command.args(["-I", &source("openmp/include")]);
@@ -55,6 +59,10 @@ impl Project {
 
     pub fn cc(&self, arguments: &[&str]) -> Result<Finished> {
         succeed(&mut self.cc_command(arguments))
+    }
+
+    pub fn fc(&self, arguments: &[&str]) -> Result<Finished> {
+        succeed(&mut self.command("fc", arguments))
     }
 
     /// Runs one of LLVM's tools in the folder, and returns its output.

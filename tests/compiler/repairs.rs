@@ -96,34 +96,12 @@ fn values_are_right_without_repairs() -> Result<()> {
 }
 
 #[test]
-fn what_cannot_be_mended_gets_one_warning_and_nothing_else_does() -> Result<()> {
-    let file = source("compiler/sources/warnings.cpp");
-    let project = Project::new("sm_90,gfx90a")?;
-    let check = [
-        "-fopenmp-version=60",
-        "-fsyntax-only",
-        "-Werror",
-        "-Qunused-arguments",
-        &file,
-    ];
-    let said = project.cc(&check)?.stderr;
-    let text = fs::read_to_string(&file)?;
-    let marked = text.lines().zip(1..).skip(1);
-    let marked =
-        marked.filter_map(|(line, number)| Some((number, line.split_once("// warns: ")?.1)));
-    let mut count = 0;
-    for (number, wanted) in marked {
-        let start = format!("teamstack: warning: {file}:{number}: ");
-        let found = said
-            .lines()
-            .any(|line| line.starts_with(&start) && line.contains(wanted));
-        ensure!(found, "nothing for line {number} in:\n{said}");
-        count += 1;
-    }
-    ensure!(count == 4 && said.lines().count() == count, "{said}");
-    for quiet in ["--no-repairs", "-w"] {
-        let said = project.cc(&[&check[..], &[quiet]].concat())?.stderr;
-        ensure!(said.is_empty(), "with {quiet}: {said}");
-    }
+fn each_repaired_fortran_launch_fails_without_its_repair() -> Result<()> {
+    let project = Project::new("sm_90")?;
+    let program = source("openmp/programs/fortran_launches.f90");
+    project.fc(&["--no-repairs", "-O1", &program])?;
+    let mut passing = vec!["thread_limits", "characters", "sections", "ways_round"];
+    passing.retain(|part| project.run(&[], &[part]).is_ok());
+    ensure!(passing == ["ways_round"], "these pass: {passing:?}");
     Ok(())
 }

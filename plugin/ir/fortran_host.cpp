@@ -1,0 +1,153 @@
+#include "fortran_host.h"
+
+#include "llvm/ADT/SetVector.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/IntrinsicInst.h"
+
+namespace teamstack {
+namespace {
+
+/// What is stored in a field or an element of a local.
+Value *storedAt(Value &Local, unsigned Index) {
+  for (User *Part : Local.users())
+    if (auto *Address = dyn_cast<GetElementPtrInst>(Part); Address && Address->getNumIndices() == 2)
+      if (auto *At = dyn_cast<ConstantInt>(Address->getOperand(2)); At && At->equalsInt(Index))
+        for (User *Access : Address->users())
+          if (auto *Store = dyn_cast<StoreInst>(Access);
+              Store && Store->getPointerOperand() == Address)
+            return Store->getValueOperand();
+  return nullptr;
+}
+
+/// The contents of a constant array, or of a local one as it was copied from a constant.
+Constant *contentsOf(Value *Array) {
+  Array = Array ? Array->stripPointerCasts() : nullptr;
+  if (isa_and_nonnull<AllocaInst>(Array))
+    for (User *U : Array->users())
+      if (auto *Copy = dyn_cast<MemCpyInst>(U); Copy && Copy->getDest() == Array)
+        return contentsOf(Copy->getSource());
+  auto *Variable = dyn_cast_or_null<GlobalVariable>(Array);
+  return Variable && Variable->hasInitializer() ? Variable->getInitializer() : nullptr;
+}
+
+uint64_t numberAt(Constant *Array, unsigned Index) {
+  auto *Number = Array ? dyn_cast_or_null<ConstantInt>(Array->getAggregateElement(Index)) : nullptr;
+  return Number ? Number->getZExtValue() : 0;
+}
+
+} // namespace
+
+bool isFlangs(const Module &M) {
+  const NamedMDNode *Makers = M.getNamedMetadata("llvm.ident");
+  return Makers && any_of(Makers->operands(), [](const MDNode *Maker) {
+           return cast<MDString>(Maker->getOperand(0))->getString().contains("flang");
+         });
+}
+
+std::optional<MapList> MapList::of(CallInst &Request) {
+  // Both kinds of request have the addresses, sizes, kinds and names in a row.
+  constexpr unsigned FirstField = 3, FirstArgument = 4;
+  bool IsLaunch = asCallTo(Request, "__tgt_target_kernel");
+  if (!IsLaunch && !asCallTo(Request, "__tgt_target_data_"))
+    return std::nullopt;
+  auto Array = [&](unsigned Which) {
+    return IsLaunch ? storedAt(*Request.getArgOperand(Launch::Arguments), FirstField + Which)
+                    : Request.getArgOperand(FirstArgument + Which);
+  };
+  MapList List;
+  List.Values = Array(0) ? dyn_cast<AllocaInst>(Array(0)->stripPointerCasts()) : nullptr;
+  List.Sizes = contentsOf(Array(1));
+  List.Kinds = contentsOf(Array(2));
+  List.Names = contentsOf(Array(3));
+  bool IsReadable = List.Values && List.Values->getAllocatedType()->isArrayTy() && List.Names;
+  return IsReadable ? std::optional(List) : std::nullopt;
+}
+
+unsigned MapList::size() const { return Values->getAllocatedType()->getArrayNumElements(); }
+
+Value *MapList::value(unsigned Entry) const { return storedAt(*Values, Entry); }
+
+bool MapList::isImplicitCopy(unsigned Entry) const {
+  constexpr uint64_t LiteralAndImplicit = 0x300;
+  return (numberAt(Kinds, Entry) & LiteralAndImplicit) == LiteralAndImplicit;
+}
+
+uint64_t MapList::bytes(unsigned Entry) const { return numberAt(Sizes, Entry); }
+
+MapList::Source MapList::source(unsigned Entry) const {
+  StringRef Name;
+  if (Constant *Address = Names->getAggregateElement(Entry))
+    getConstantStringInfo(Address, Name);
+  SmallVector<StringRef> Fields;
+  Name.split(Fields, ';');
+  Source Found;
+  if (Fields.size() > 3 && !Fields[3].getAsInteger(10, Found.Line)) {
+    Found.File = Fields[TEAMSTACK_NAMES_COME_FIRST ? 2 : 1];
+    Found.Text = Fields[TEAMSTACK_NAMES_COME_FIRST ? 1 : 2];
+  }
+  if (Found.Text == "unknown")
+    Found.Text = "";
+  return Found;
+}
+
+SmallVector<CallInst *> requestsIn(Module &M) {
+  SmallVector<CallInst *> Requests;
+  for (Function &F : M)
+    Requests.append(callsTo(F, "__tgt_target_"));
+  return Requests;
+}
+
+std::vector<Launch> launchesIn(Module &M) {
+  std::vector<Launch> Launches;
+  for (CallInst *Request : requestsIn(M)) {
+    if (!asCallTo(*Request, "__tgt_target_kernel"))
+      continue;
+    StringRef Region = Request->getArgOperand(Launch::Kernel)->getName();
+    if (!Region.consume_front(".") || !Region.consume_back(".region_id"))
+      continue;
+    for (BasicBlock *Next : successors(Request->getParent()))
+      for (Instruction &I : *Next)
+        if (CallInst *Fallback = asCallTo(I, Region);
+            Fallback && Fallback->getCalledFunction()->getName() == Region)
+          Launches.push_back({*Request, *Fallback});
+  }
+  return Launches;
+}
+
+std::string Launch::place() const {
+  unsigned Line = 0;
+  region().getName().rsplit("_l").second.consumeInteger(10, Line);
+  // A variable may be declared in another file, but an entry with no name is placed in the
+  // region's.
+  StringRef File = "<source>";
+  if (auto List = MapList::of(Request))
+    for (unsigned Entry = 0; Entry < List->size(); ++Entry)
+      if (MapList::Source Place = List->source(Entry);
+          Place.Line && (Place.Text.empty() || Entry == 0))
+        File = Place.File;
+  return (File + ":" + Twine(Line)).str();
+}
+
+void warnAt(const Twine &Place, const Twine &Text) {
+  // flang tells its plugins none of its flags, so `teamstack fc` passes `-w` on in this way.
+  if (!std::getenv("TEAMSTACK_NO_WARNINGS"))
+    errs() << "teamstack: warning: " << Place << ": " << Text << '\n';
+}
+
+SmallVector<CallInst *> callsFrom(Function &Start) {
+  SmallVector<CallInst *> Calls;
+  SetVector<Function *> Reached;
+  Reached.insert(&Start);
+  for (unsigned Next = 0; Next < Reached.size(); ++Next)
+    for (CallInst *Call : callsTo(*Reached[Next], "")) {
+      Calls.push_back(Call);
+      Reached.insert(forkedBy(*Call) ? forkedBy(*Call) : Call->getCalledFunction());
+    }
+  return Calls;
+}
+
+Function *forkedBy(CallInst &Call) {
+  return asCallTo(Call, "__kmpc_fork_") ? dyn_cast<Function>(Call.getArgOperand(2)) : nullptr;
+}
+
+} // namespace teamstack

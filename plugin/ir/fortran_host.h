@@ -1,0 +1,65 @@
+// flang's code for the host. It keeps much that the device's code has lost, because it has a copy
+// of each target region to fall back on.
+#pragma once
+
+#include "repairs.h"
+
+#include <optional>
+#include <vector>
+
+namespace teamstack {
+
+bool isFlangs(const Module &M);
+
+/// The variables that a construct maps.
+class MapList {
+public:
+  /// `Request` is any call of the host runtime. Only some have a list that can be read.
+  static std::optional<MapList> of(CallInst &Request);
+
+  unsigned size() const;
+  /// An entry's address, or the variable's own bits if it `isImplicitCopy`.
+  Value *value(unsigned Entry) const;
+  bool isImplicitCopy(unsigned Entry) const;
+  /// Zero if only the running program knows.
+  uint64_t bytes(unsigned Entry) const;
+
+  struct Source {
+    StringRef File, Text;
+    /// Of the variable's declaration.
+    unsigned Line = 0;
+  };
+  /// The `Text` is empty for an entry that no clause names.
+  Source source(unsigned Entry) const;
+
+private:
+  AllocaInst *Values;
+  Constant *Sizes, *Kinds, *Names;
+};
+
+/// A kernel's launch.
+struct Launch {
+  enum { ThreadLimit = 3, Kernel = 4, Arguments = 5 };
+  CallInst &Request;
+  /// Runs the region on the host if the request fails.
+  CallInst &Fallback;
+
+  Function &region() const { return *Fallback.getCalledFunction(); }
+  /// Its file and line.
+  std::string place() const;
+};
+
+/// The calls of the host runtime, in the order of the source.
+SmallVector<CallInst *> requestsIn(Module &M);
+
+std::vector<Launch> launchesIn(Module &M);
+
+void warnAt(const Twine &Place, const Twine &Text);
+
+/// The calls in `Start`, and in all of this file that it runs.
+SmallVector<CallInst *> callsFrom(Function &Start);
+
+/// The function that this call has the teams or threads of a region run, if it is such a call.
+Function *forkedBy(CallInst &Call);
+
+} // namespace teamstack

@@ -1,0 +1,80 @@
+! A line that ends in `! warns: TEXT` gets one warning with that text, and no other line gets any.
+subroutine chunks(numbers, n)
+  use omp_lib
+  integer :: numbers(100), n, i
+  !$omp target parallel do schedule(static, 4) ! warns: drops the chunk size
+  do i = 1, 100
+    numbers(i) = omp_get_thread_num()
+  end do
+  !$omp target teams distribute parallel do schedule(dynamic, n) ! warns: drops the chunk size
+  do i = 1, 100
+    numbers(i) = omp_get_thread_num()
+  end do
+  !$omp target parallel do schedule(static, 1)
+  do i = 1, 100
+    numbers(i) = omp_get_thread_num()
+  end do
+  !$omp target teams distribute parallel do schedule(dynamic, 4)
+  do i = 1, 100
+    numbers(i) = i
+  end do
+  !$omp parallel do schedule(static, 4)
+  do i = 1, 100
+    numbers(i) = omp_get_thread_num()
+  end do
+end subroutine
+
+subroutine characters(numbers, assumed)
+  character(*) :: assumed
+  integer :: numbers(100), i
+  character :: letter
+  character(5) :: word
+  !$omp target ! warns: does not copy back
+  word = 'hello'
+  !$omp end target
+  !$omp target teams distribute parallel do ! warns: does not copy back
+  do i = 1, 100
+    if (i == 1) letter = 'b'
+  end do
+  !$omp target teams distribute parallel do
+  do i = 1, 100
+    numbers(i) = ichar(letter) + ichar(word(2:2))
+  end do
+  !$omp target ! warns: only the first character
+  numbers(1) = ichar(assumed(2:2))
+  !$omp end target
+  !$omp target map(letter, assumed)
+  letter = assumed(2:2)
+  !$omp end target
+end subroutine
+
+subroutine sections(cube, fixed, n, j)
+  integer :: n, j, fixed(4, 4, 4)
+  integer :: cube(n, n, n) ! warns: the wrong start for cube(:,j,2)
+  !$omp target update to(cube(:, j, 2))
+  !$omp target update to(cube)
+  !$omp target update to(fixed(:, j, 2))
+end subroutine
+
+subroutine limits(numbers, n)
+  integer :: numbers(100), n, i
+  !$omp target teams num_teams(2) thread_limit(n) ! warns: without its thread_limit
+  numbers(1) = 1
+  !$omp end target teams
+  !$omp target teams num_teams(n) thread_limit(7)
+  numbers(1) = 1
+  !$omp end target teams
+  !$omp target teams distribute parallel do num_teams(2) num_threads(n)
+  do i = 1, 100
+    numbers(i) = i
+  end do
+  !$omp target teams distribute parallel do num_teams(n)
+  do i = 1, 100
+    numbers(i) = i
+  end do
+  !$omp target
+  !$omp teams num_teams(2) thread_limit(n)
+  numbers(1) = 1
+  !$omp end teams
+  !$omp end target
+end subroutine
