@@ -7,16 +7,9 @@
 namespace teamstack {
 namespace {
 
-/// What is stored in a field or an element of a local.
 Value *storedAt(Value &Local, unsigned Index) {
-  for (User *Part : Local.users())
-    if (auto *Address = dyn_cast<GetElementPtrInst>(Part); Address && Address->getNumIndices() == 2)
-      if (auto *At = dyn_cast<ConstantInt>(Address->getOperand(2)); At && At->equalsInt(Index))
-        for (User *Access : Address->users())
-          if (auto *Store = dyn_cast<StoreInst>(Access);
-              Store && Store->getPointerOperand() == Address)
-            return Store->getValueOperand();
-  return nullptr;
+  StoreInst *Store = isa<AllocaInst>(Local) ? storeTo(cast<AllocaInst>(Local), Index) : nullptr;
+  return Store ? Store->getValueOperand() : nullptr;
 }
 
 /// The contents of a constant array, or of a local one as it was copied from a constant.
@@ -36,13 +29,6 @@ uint64_t numberAt(Constant *Array, unsigned Index) {
 }
 
 } // namespace
-
-bool isFlangs(const Module &M) {
-  const NamedMDNode *Makers = M.getNamedMetadata("llvm.ident");
-  return Makers && any_of(Makers->operands(), [](const MDNode *Maker) {
-           return cast<MDString>(Maker->getOperand(0))->getString().contains("flang");
-         });
-}
 
 std::optional<MapList> MapList::of(CallInst &Request) {
   // Both kinds of request have the addresses, sizes, kinds and names in a row.

@@ -2,14 +2,12 @@
 // of each target region to fall back on.
 #pragma once
 
-#include "repairs.h"
+#include "fortran.h"
 
 #include <optional>
 #include <vector>
 
 namespace teamstack {
-
-bool isFlangs(const Module &M);
 
 /// The variables that a construct maps.
 class MapList {

@@ -17,9 +17,9 @@ constexpr unsigned Dimensions = 7, Extent = 1;
 GetElementPtrInst *descriptorOf(Value *Base) {
   auto *Load = dyn_cast<LoadInst>(Base);
   auto *Field = Load ? dyn_cast<GetElementPtrInst>(Load->getPointerOperand()) : nullptr;
-  auto *Ty = Field ? dyn_cast<StructType>(Field->getSourceElementType()) : nullptr;
-  bool HasDimensions =
-      Ty && Ty->getNumElements() > Dimensions && Ty->getElementType(Dimensions)->isArrayTy();
+  Type *Ty = Field ? Field->getSourceElementType() : nullptr;
+  bool HasDimensions = Ty && isDescriptor(Ty) && Ty->getStructNumElements() > Dimensions &&
+                       Ty->getStructElementType(Dimensions)->isArrayTy();
   return HasDimensions && Field->hasAllZeroIndices() ? Field : nullptr;
 }
 

@@ -8,7 +8,7 @@ namespace teamstack {
 /// The first part of a kernel's environment, which the runtime and the host both read.
 class KernelSettings {
 public:
-  enum Field : unsigned { UsesWorkerLoop = 0, Mode = 2, MaxThreads = 4 };
+  enum Field : unsigned { UsesWorkerLoop = 0, Mode = 2, MaxThreads = 4, SlotBytes = 7 };
 
   /// `Start` is the kernel's call of `__kmpc_target_init`.
   explicit KernelSettings(CallInst &Start);

@@ -1,7 +1,7 @@
 // A pass plugin for clang and flang. It mends the code of valid OpenMP programs where the runtime
 // alone is told too little to give the right answer.
 
-#include "fortran_host.h"
+#include "fortran.h"
 #include "repairs.h"
 
 #include "llvm/Analysis/AliasAnalysis.h"
@@ -25,12 +25,16 @@ bool isFortranHostCode(const Module &M) {
 using Repair = bool (*)(Module &);
 
 /// Kernels change their mode before locals are globalized, and atomics wait for that to be settled.
-constexpr Repair DeviceRepairs[] = {
-    warnOfThreadLimits, applyNotes,         repairTeamsLoops,       repairLastprivate,
-    repairDoacross,     repairCopyprivate,  repairFortranFrees,     repairSharedLocals,
-    repairFortranLoops, repairTaskPrivates, repairFortranRegions,   repairStatics,
-    repairReductions,   repairTasks,        repairLibraryConstants, repairReturnedObjects,
-    repairBroadcasts,   repairAtomics};
+constexpr Repair DeviceRepairs[] = {warnOfThreadLimits,    applyNotes,
+                                    repairTeamsLoops,      repairLastprivate,
+                                    repairDoacross,        repairCopyprivate,
+                                    repairFortranFrees,    repairSharedLocals,
+                                    repairFortranLoops,    repairTaskPrivates,
+                                    repairFortranRegions,  repairStatics,
+                                    repairReductions,      repairFortranReductions,
+                                    repairTasks,           repairLibraryConstants,
+                                    repairReturnedObjects, repairBroadcasts,
+                                    repairAtomics};
 constexpr Repair FortranHostRepairs[] = {repairCharacters, repairSections, repairThreadLimits,
                                          warnOfChunks};
 

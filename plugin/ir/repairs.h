@@ -27,6 +27,7 @@ bool repairCopyprivate(Module &M);
 bool repairDoacross(Module &M);
 bool repairFortranFrees(Module &M);
 bool repairFortranLoops(Module &M);
+bool repairFortranReductions(Module &M);
 bool repairFortranRegions(Module &M);
 bool repairLastprivate(Module &M);
 bool repairLibraryConstants(Module &M);
