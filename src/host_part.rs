@@ -6,9 +6,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 
 use crate::cache;
+use crate::process::make;
 use crate::toolchain::Toolchain;
 
 pub const ARCHIVE: &str = "libteamstack-host.a";
@@ -32,17 +33,7 @@ pub fn archive(toolchain: &Toolchain) -> Result<PathBuf> {
 }
 
 fn build(toolchain: &Toolchain, dir: &Path) -> Result<()> {
-    let run = |command: &mut Command| {
-        let name = command.get_program().display().to_string();
-        let output = command.current_dir(dir).output();
-        let output = output.with_context(|| format!("cannot run {name}"))?;
-        ensure!(
-            output.status.success(),
-            "{name} could not build the runtime's host part: {}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-        Ok(())
-    };
+    let run = |tool: &mut Command| make("the runtime's host part", tool.current_dir(dir));
     fs::write(dir.join("images.c"), SOURCE)?;
     let options = ["--no-default-config", "-std=gnu23", "-O2", "-fPIC", "-c"];
     run(Command::new(toolchain.clang())

@@ -8,13 +8,14 @@ mod options;
 pub use options::Options;
 pub use teamstack_toolchain::Vendor;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use std::fs::{self, File};
 use std::path::Path;
 use std::process::Command;
 use teamstack_toolchain::Toolchain;
 
 use crate::packed::Packed;
+use crate::process::make;
 
 /// `teamstack.h`.
 pub const HEADER: &str = include_str!("../device/include/teamstack.h");
@@ -95,14 +96,7 @@ fn assemble(files: Vec<(String, Vec<u8>)>, vendor: Vendor, clang: &Path) -> Resu
         // The name is recorded in the bitcode, so it must not hold the directory.
         command.arg(name);
     }
-    let output = command.current_dir(&scratch).output();
-    let output = output.with_context(|| format!("cannot run {}", clang.display()))?;
-    ensure!(
-        output.status.success(),
-        "{} could not assemble the runtime: {}",
-        clang.display(),
-        String::from_utf8_lossy(&output.stderr)
-    );
+    make("the runtime", command.current_dir(&scratch))?;
     let bitcode = |(name, bytes): (String, Vec<u8>)| match is_text(&name) {
         true => Ok(fs::read(scratch.path().join(name).with_extension("bc"))?),
         false => Ok(bytes),

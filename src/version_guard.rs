@@ -6,11 +6,11 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail};
 use object::{Object, ObjectSection, ReadRef};
 
 use crate::cache;
-use crate::process::cannot_start;
+use crate::process::make;
 use crate::toolchain::Toolchain;
 
 pub const LIBRARY: &str = "libteamstack-guard.so";
@@ -29,11 +29,7 @@ pub fn library(toolchain: &Toolchain) -> Result<PathBuf> {
             "-o",
             LIBRARY,
         ]);
-        let output = clang.current_dir(dir).output();
-        let output = output.with_context(|| cannot_start(&clang))?;
-        let said = String::from_utf8_lossy(&output.stderr);
-        ensure!(output.status.success(), "cannot build {LIBRARY}: {said}");
-        Ok(())
+        make(LIBRARY, clang.current_dir(dir))
     })?;
     Ok(dir.join(LIBRARY))
 }

@@ -7,10 +7,8 @@ namespace teamstack {
 // A call is marked `tail` if it touches nothing on its caller's stack. OpenMPOpt then moves a
 // globalized local there and leaves the marks, so the stores that the callee reads are deleted.
 bool forbidTailCalls(Function &F) {
-  Function *Allocate = F.getParent()->getFunction("__kmpc_alloc_shared");
-  if (!Allocate || none_of(instructions(F), [&](Instruction &I) {
-        return isa<CallInst>(I) && cast<CallInst>(I).getCalledFunction() == Allocate;
-      }))
+  constexpr StringLiteral Allocate = "__kmpc_alloc_shared";
+  if (!F.getParent()->getFunction(Allocate) || callsTo(F, Allocate).empty())
     return false;
   bool Changed = !F.hasFnAttribute("disable-tail-calls");
   F.addFnAttr("disable-tail-calls", "true");

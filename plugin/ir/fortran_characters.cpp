@@ -98,7 +98,7 @@ bool passCharacters(const Launch &Kernel) {
   else if (IsLost)
     warnAt(Kernel.place(),
            "this kernel assigns a character variable that flang does not copy back from the "
-           "device. Name it in map(tofrom:), or in private if the host has no use for it");
+           "device. Name it in map(tofrom:)");
   return Changed;
 }
 

@@ -1,6 +1,7 @@
 // For an array whose shape is known only at run time, flang finds the start of a mapped section as
 // if each dimension with a single subscript had one element. So `a(:, j, k)` maps other elements
-// than it names. If the array has a descriptor, the offset is worked out again from that.
+// than it names. Version 21 is wrong about `a(:, j)` too. If the array has a descriptor, the offset
+// is worked out again from that.
 
 #include "fortran_host.h"
 
@@ -68,6 +69,15 @@ bool findStartAgain(GetElementPtrInst &Start) {
   return true;
 }
 
+/// No extent matters to a section that starts where its array does.
+bool isNothing(Value *Offset) {
+  Value *Left, *Right;
+  return match(Offset, m_Zero()) ||
+         (match(Offset, m_Mul(m_Value(Left), m_Value())) && isNothing(Left)) ||
+         (match(Offset, m_Add(m_Value(Left), m_Value(Right))) && isNothing(Left) &&
+          isNothing(Right));
+}
+
 /// Whether flang's extents are wrong for a section such as `a(1:n,j,k)`, as its messages spell it.
 bool hasWrongExtents(StringRef Section) {
   if (!Section.consume_back(")"))
@@ -100,7 +110,7 @@ bool repairSections(Module &M) {
         Section = List->source(Entry);
       auto *Start = dyn_cast_or_null<GetElementPtrInst>(List->value(Entry));
       if (!Start || Start->getNumIndices() != 1 || !Start->isInBounds() ||
-          match(Start->getOperand(1), m_Zero()) || !hasWrongExtents(Section.Text) ||
+          isNothing(Start->getOperand(1)) || !hasWrongExtents(Section.Text) ||
           !Seen.insert(Start).second)
         continue;
       if (findStartAgain(*Start)) {

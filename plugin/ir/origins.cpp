@@ -49,9 +49,13 @@ SmallVector<CallInst *> forksOf(Function &F) {
 
 Origins reachedBy(CallInst &Fork) {
   Origins Found;
-  for (unsigned Loads : {1, 2, 3})
-    Found.follow(Fork.getArgOperand(parallel::Arguments), Loads);
+  Found.followCaptures(Fork.getArgOperand(parallel::Arguments));
   return Found;
+}
+
+void Origins::followCaptures(Value *Captures) {
+  for (unsigned Loads : {1, 2, 3})
+    follow(Captures, Loads);
 }
 
 void Origins::follow(Value *Pointer, unsigned Loads, unsigned Steps) {

@@ -27,6 +27,9 @@ public:
   /// `Steps`.
   void follow(Value *Pointer, unsigned Loads = 0, unsigned Steps = ~0u);
 
+  /// Follows the addresses that are kept at `Captures`, and the pointers that those lead to.
+  void followCaptures(Value *Captures);
+
   /// Moves each of the `Locals` that `IsWanted` to the runtime's stack.
   bool globalizeLocals(function_ref<bool(Function &)> IsWanted);
 

@@ -53,8 +53,7 @@ bool globalizeSharedWithTask(CallInst &Task) {
     if (auto *Copy = dyn_cast<MemCpyInst>(I))
       if (auto *Place = dyn_cast<LoadInst>(Copy->getDest());
           Place && Place->getPointerOperand()->stripPointerCasts() == &Task)
-        for (unsigned Loads : {1, 2, 3})
-          Found.follow(Copy->getSource(), Loads);
+        Found.followCaptures(Copy->getSource());
   return Found.globalizeLocals([](Function &F) { return !isRegion(F); });
 }
 

@@ -59,11 +59,11 @@ fn declares_falsely(source: &str) -> bool {
     })
 }
 
-/// CMake passes `-Wl,-v` to learn which linker it has. LLVM 21's linker wrapper would take that for
-/// itself, and link nothing. Every linker reads `-V` in the same way.
+/// CMake passes `-Wl,-v` to learn which linker it has. Where that would not reach the linker, `-V`
+/// does, and every linker reads it in the same way.
 pub fn protect_linker_version_flag(args: &mut [OsString]) {
     for flag in args.iter_mut().filter(|arg| *arg == "-Wl,-v") {
-        if Toolchain::find().is_ok_and(|toolchain| toolchain.llvm().major < 22) {
+        if Toolchain::find().is_ok_and(|toolchain| toolchain.llvm().keeps_version_flag) {
             *flag = "-Wl,-V".into();
         }
     }

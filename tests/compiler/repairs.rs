@@ -105,3 +105,24 @@ fn each_repaired_fortran_launch_fails_without_its_repair() -> Result<()> {
     ensure!(passing == ["ways_round"], "these pass: {passing:?}");
     Ok(())
 }
+
+#[test]
+fn flang_passes_every_thread_limit_as_openmp_52() -> Result<()> {
+    let project = Project::new("sm_90")?;
+    let program = source("openmp/programs/fortran_launches.f90");
+    for (version, passes) in [("45", false), ("52", true)] {
+        project.fc(&[&format!("-fopenmp-version={version}"), &program])?;
+        let outcome = project.run(&[], &["limit_among_clauses"]);
+        ensure!(outcome.is_ok() == passes, "OpenMP {version}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_fortran_array_reduction_fails_without_its_repair() -> Result<()> {
+    let project = Project::new("sm_90")?.with_builder()?;
+    let program = source("openmp/programs/fortran_reductions.f90");
+    project.fc(&["--no-repairs", "-O1", &program])?;
+    ensure!(project.run(&[], &[]).is_err());
+    Ok(())
+}

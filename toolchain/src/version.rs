@@ -21,6 +21,8 @@ pub struct Version {
     pub lacks: &'static [&'static str],
     /// Whether its AMD back end crashes on a large stack frame unless it optimizes a little.
     pub must_optimize_for_amd: bool,
+    /// Whether its linker wrapper takes `-Wl,-v` for itself, and links nothing.
+    pub keeps_version_flag: bool,
 }
 
 impl Version {
@@ -29,18 +31,21 @@ impl Version {
         Self {
             major: 22,
             must_optimize_for_amd: false,
+            keeps_version_flag: false,
             reads_our_bitcode: true,
             lacks: &[],
         },
         Self {
             major: 23,
             must_optimize_for_amd: true,
+            keeps_version_flag: false,
             reads_our_bitcode: true,
             lacks: &[],
         },
         Self {
             major: 21,
             must_optimize_for_amd: false,
+            keeps_version_flag: true,
             reads_our_bitcode: false,
             lacks: &[
                 "sm_88", "sm_103", "sm_103a", "sm_110", "sm_110a", "sm_121", "sm_121a",

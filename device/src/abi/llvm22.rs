@@ -54,18 +54,6 @@ pub const MUST_HIDE_WORK: bool = false;
 /// Whether the threads of a kernel that was made SPMD each reduce a copy of their team's values.
 pub const REDUCES_PRIVATE_COPIES: bool = false;
 
-/// Defines one of flang's loops, whose last parameter says that no thread has two iterations.
-macro_rules! flang_loop {
-    ($name:expr, |$($parameter:ident: $type:ty),*| $body:block) => {
-        const _: () = {
-            #[unsafe(export_name = $name)]
-            #[unsafe(link_section = "alwaysinline")]
-            unsafe extern "C" fn run($($parameter: $type,)* _: i8) $body
-        };
-    };
-}
-pub(crate) use flang_loop;
-
 /// Declares the modules of `exports/versioned` that this version calls.
 macro_rules! entry_points {
     () => {

@@ -82,18 +82,6 @@ pub const MUST_HIDE_WORK: bool = true;
 /// theirs back.
 pub const REDUCES_PRIVATE_COPIES: bool = true;
 
-/// Defines one of flang's loops, whose last parameter says that no thread has two iterations.
-macro_rules! flang_loop {
-    ($name:expr, |$($parameter:ident: $type:ty),*| $body:block) => {
-        const _: () = {
-            #[unsafe(export_name = $name)]
-            #[unsafe(link_section = "alwaysinline")]
-            unsafe extern "C" fn run($($parameter: $type,)* _: i8) $body
-        };
-    };
-}
-pub(crate) use flang_loop;
-
 /// Declares the modules of `exports/versioned` that this version calls.
 macro_rules! entry_points {
     () => {

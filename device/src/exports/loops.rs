@@ -1,7 +1,7 @@
 //! Worksharing loops, in four widths each.
 
 use super::Loc;
-use crate::abi::{ScheduleCode, flang_loop};
+use crate::abi::ScheduleCode;
 use crate::constructs::bounds::Bounds;
 use crate::constructs::{callback_loop, dispatch, ordered, static_loop};
 use crate::team::{Team, league};
@@ -15,6 +15,21 @@ fn count<T: Index>(value: T, signed: bool) -> T {
     } else {
         value
     }
+}
+
+/// Defines one of flang's loops. From LLVM 22 on, a last parameter says that no thread has two
+/// iterations.
+macro_rules! flang_loop {
+    ($name:expr, |$($parameter:ident: $type:ty),*| $body:block) => {
+        const _: () = {
+            #[unsafe(export_name = $name)]
+            #[unsafe(link_section = "alwaysinline")]
+            unsafe extern "C" fn run(
+                $($parameter: $type,)*
+                #[cfg(not(feature = "llvm-21"))] _: i8,
+            ) $body
+        };
+    };
 }
 
 macro_rules! static_init {

@@ -13,6 +13,19 @@ use parking_lot::Mutex;
 
 use crate::error::{Error, Result};
 
+/// Exports functions that only fail, with the `Status` that is in scope. Each takes no arguments,
+/// which in C's calling convention means that it ignores them.
+macro_rules! unsupported {
+    ($($name:ident)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name() -> Status {
+            let why = concat!(stringify!($name), " is not simulated");
+            Err($crate::error::Error::Unsupported.because(why).into())
+        }
+    )*};
+}
+pub(crate) use unsupported;
+
 /// Null, or where the caller wants a result.
 #[repr(transparent)]
 pub struct Out<T>(*mut T);

@@ -53,6 +53,8 @@ subroutine sections(cube, fixed, n, j)
   integer :: cube(n, n, n) ! warns: the wrong start for cube(:,j,2)
   !$omp target update to(cube(:, j, 2))
   !$omp target update to(cube)
+  !$omp target update to(cube(:, 1, 1))
+  !$omp target update to(cube(:, :, 1:j))
   !$omp target update to(fixed(:, j, 2))
 end subroutine
 

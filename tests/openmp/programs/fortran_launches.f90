@@ -13,6 +13,7 @@ program fortran_launches
   host = omp_is_initial_device()
   !$omp end target
   if (wanted('thread_limits')) call thread_limits
+  if (only == 'limit_among_clauses') call limit_among_clauses(5, 40)
   if (wanted('characters')) call characters
   if (wanted('sections')) call sections(2, 3)
   if (wanted('ways_round')) call ways_round(3, 'assumed')
@@ -55,6 +56,17 @@ contains
       !$omp end target teams
       call expect('a limit from an expression', all(widths <= limits(n) + 1))
     end do
+  end subroutine
+
+  ! This is right only with -fopenmp-version=52.
+  subroutine limit_among_clauses(limit, more)
+    integer :: limit, more, widths(100), i
+    !$omp target teams distribute parallel do num_teams(2) num_threads(more) thread_limit(limit) &
+    !$omp& map(from: widths)
+    do i = 1, 100
+      widths(i) = omp_get_num_threads()
+    end do
+    call expect('a limit among other clauses', all(widths == limit))
   end subroutine
 
   subroutine characters
@@ -134,7 +146,7 @@ contains
     call expect('a pointer to a section', sum(cube) == n .and. sum(cube(:, 2, 3)) == n)
 
     !$omp target map(from: threads)
-    !$omp teams distribute parallel do num_teams(2) thread_limit(n)
+    !$omp teams distribute parallel do num_teams(2) num_threads(n + 9) thread_limit(n)
     do i = 0, 39
       threads(i) = omp_get_num_threads()
     end do

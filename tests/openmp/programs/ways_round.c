@@ -50,5 +50,21 @@ static void a_wider_loop_variable(void) {
   CHECK_EQ(count, N + 1);
 }
 
+static void testing_for_an_empty_taskloop(void) {
+  int count = 0;
+  OMP(target map(count)) for (unsigned n = opaque(0); n < 3; n++) {
+    if (n == 0) continue;
+    OMP(taskloop grainsize(1) shared(count)) for (unsigned i = 0; i < n; i++) count++;
+  }
+  CHECK_EQ(count, 3);
+}
+
+static void chars_for_bools(void) {
+  char seen[6] = {0};
+  OMP(target parallel for reduction(|| : seen) map(seen))
+  for (int i = 0; i < 6; i++) seen[i] = seen[i] || i > 0;
+  for (int i = 0; i < 6; i++) CHECK_EQ(seen[i], i > 0);
+}
+
 MAIN(PART(scan_in_two_passes), PART(scan_with_simd), PART(last_by_a_max_reduction), PART(counting_the_threads),
-     PART(a_wider_loop_variable))
+     PART(a_wider_loop_variable), PART(testing_for_an_empty_taskloop), PART(chars_for_bools))

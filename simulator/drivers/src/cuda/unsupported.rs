@@ -1,17 +1,7 @@
 //! Functions that libomptarget or `cust` needs to find, and the simulator has no use for.
 
 use crate::context::Status;
-use crate::error::Error;
-
-/// Each takes no arguments, which in C's calling convention means that it ignores them.
-macro_rules! unsupported {
-    ($($name:ident)*) => {$(
-        #[unsafe(no_mangle)]
-        extern "C" fn $name() -> Status {
-            Err(Error::Unsupported.because(concat!(stringify!($name), " is not simulated")).into())
-        }
-    )*};
-}
+use crate::ffi::unsupported;
 
 unsupported! {
     // Virtual memory and peer mappings.

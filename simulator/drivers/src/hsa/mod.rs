@@ -17,7 +17,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::Instant;
 
 use crate::error::{Error, Result};
-use crate::ffi::Out;
+use crate::ffi::{Out, unsupported};
 use crate::machine;
 use status::{Code, Status};
 
@@ -109,16 +109,7 @@ extern "C" fn hsa_amd_register_system_event_handler(_handler: usize, _data: usiz
     Ok(())
 }
 
-/// Functions that libomptarget needs to find. It calls them only to record and replay kernels.
-macro_rules! unsupported {
-    ($($name:ident)*) => {$(
-        #[unsafe(no_mangle)]
-        extern "C" fn $name() -> Status {
-            Err(Error::Unsupported.because(concat!(stringify!($name), " is not simulated")).into())
-        }
-    )*};
-}
-
+// libomptarget needs to find these. It calls them only to record and replay kernels.
 unsupported! {
     hsa_amd_vmem_address_reserve hsa_amd_vmem_address_free hsa_amd_vmem_handle_create
     hsa_amd_vmem_handle_release hsa_amd_vmem_map hsa_amd_vmem_unmap hsa_amd_vmem_set_access
