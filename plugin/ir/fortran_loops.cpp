@@ -9,7 +9,7 @@
 namespace teamstack {
 namespace {
 
-enum { Body = 1, Data = 2, Trips = 3 };
+enum { Location, Body, Data, Trips };
 
 /// One of the runtime's three loops. flang 22 passes 0 for every chunk, which leaves the choice to
 /// us.
@@ -26,7 +26,8 @@ bool mayFork(const CallInst &Loop) {
          });
 }
 
-/// Deals the iterations out one at a time, as the runtime would.
+/// Deals the iterations out one at a time, and has the threads wait for each other, as the runtime
+/// would.
 void writeOut(CallInst &Loop, const LoopKind &Kind) {
   IRBuilder<> B(&Loop);
   auto Wide = [&](Value *V) { return B.CreateZExt(V, B.getInt64Ty()); };
@@ -57,6 +58,10 @@ void writeOut(CallInst &Loop, const LoopKind &Kind) {
   B.CreateCall(F, ArrayRef(Arguments).take_front(F->arg_size()))->setConvergent();
   Iteration->addIncoming(First, Before);
   Iteration->addIncoming(B.CreateAdd(Iteration, Stride), Latch->getParent());
+  if (!Kind.OverTeams) {
+    B.SetInsertPoint(&Loop);
+    callRuntime(B, "__kmpc_barrier", B.getVoidTy(), {Loop.getArgOperand(Location), B.getInt32(0)});
+  }
   Loop.eraseFromParent();
 }
 

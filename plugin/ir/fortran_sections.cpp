@@ -14,14 +14,19 @@ using namespace PatternMatch;
 /// Fields of a descriptor, and of each of its dimensions.
 constexpr unsigned Dimensions = 7, Extent = 1;
 
-/// The address of the descriptor's first field, if that is where `Base` was read.
-GetElementPtrInst *descriptorOf(Value *Base) {
-  auto *Load = dyn_cast<LoadInst>(Base);
-  auto *Field = Load ? dyn_cast<GetElementPtrInst>(Load->getPointerOperand()) : nullptr;
-  Type *Ty = Field ? Field->getSourceElementType() : nullptr;
-  bool HasDimensions = Ty && isDescriptor(Ty) && Ty->getStructNumElements() > Dimensions &&
-                       Ty->getStructElementType(Dimensions)->isArrayTy();
-  return HasDimensions && Field->hasAllZeroIndices() ? Field : nullptr;
+/// The type of the descriptor that starts at this address, if that is known to be one.
+Type *descriptorAt(Value *Address, const DataLayout &Layout) {
+  APInt Offset(64, 0);
+  Type *Ty = nullptr;
+  if (auto *Field = dyn_cast<GetElementPtrInst>(Address); Field && Field->hasAllZeroIndices())
+    Ty = Field->getSourceElementType();
+  else if (auto *Variable = dyn_cast<GlobalVariable>(
+               Address->stripAndAccumulateConstantOffsets(Layout, Offset, true)))
+    Ty = Variable->getValueType();
+  while (Ty && !isDescriptor(Ty))
+    if (!Layout.getGEPIndexForOffset(Ty, Offset))
+      return nullptr;
+  return Offset.isZero() ? Ty : nullptr;
 }
 
 /// The section's first subscripts, counted from 0. None if constants among them have been merged.
@@ -48,10 +53,11 @@ SmallVector<Value *> subscriptsIn(Value *Offset, unsigned Rank) {
 }
 
 bool findStartAgain(GetElementPtrInst &Start) {
-  GetElementPtrInst *Descriptor = descriptorOf(Start.getPointerOperand());
-  if (!Descriptor)
+  auto *Base = dyn_cast<LoadInst>(Start.getPointerOperand());
+  Type *Ty = Base ? descriptorAt(Base->getPointerOperand(), Start.getDataLayout()) : nullptr;
+  if (!Ty || Ty->getStructNumElements() <= Dimensions ||
+      !Ty->getStructElementType(Dimensions)->isArrayTy())
     return false;
-  Type *Ty = Descriptor->getSourceElementType();
   SmallVector<Value *> Subscripts = subscriptsIn(
       Start.getOperand(1), Ty->getStructElementType(Dimensions)->getArrayNumElements());
   if (Subscripts.empty())
@@ -59,7 +65,7 @@ bool findStartAgain(GetElementPtrInst &Start) {
   IRBuilder<> B(&Start);
   Value *Offset = Subscripts.pop_back_val();
   while (!Subscripts.empty()) {
-    Value *Field = B.CreateGEP(Ty, Descriptor->getPointerOperand(),
+    Value *Field = B.CreateGEP(Ty, Base->getPointerOperand(),
                                {B.getInt32(0), B.getInt32(Dimensions),
                                 B.getInt32(Subscripts.size() - 1), B.getInt32(Extent)});
     Offset = B.CreateAdd(B.CreateMul(Offset, B.CreateLoad(Offset->getType(), Field)),

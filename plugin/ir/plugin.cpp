@@ -36,7 +36,7 @@ constexpr Repair DeviceRepairs[] = {warnOfThreadLimits,    applyNotes,
                                     repairReturnedObjects, repairBroadcasts,
                                     repairAtomics};
 constexpr Repair FortranHostRepairs[] = {repairCharacters, repairSections, repairThreadLimits,
-                                         warnOfChunks};
+                                         warnOfDroppedCode};
 
 struct Repairs : PassInfoMixin<Repairs> {
   static bool isRequired() { return true; }

@@ -44,7 +44,7 @@ bool warnOfThreadLimits(Module &M);
 bool repairCharacters(Module &M);
 bool repairSections(Module &M);
 bool repairThreadLimits(Module &M);
-bool warnOfChunks(Module &M);
+bool warnOfDroppedCode(Module &M);
 
 // Unlike the others, these run between the optimizer's passes.
 bool repairPrivateParameters(Function &F);

@@ -35,7 +35,7 @@ gpu::variables! {
 /// # Safety
 /// All arguments are the compiler's.
 #[inline(always)]
-pub unsafe fn broadcast(list: List, count: usize, assign: Assign, is_source: bool) {
+pub unsafe fn broadcast(list: List, count: usize, assign: impl Fn(List, List), is_source: bool) {
     let team = Team::current();
     if team.size() == 1 {
         return;
@@ -55,7 +55,7 @@ pub unsafe fn broadcast(list: List, count: usize, assign: Assign, is_source: boo
         team.barrier();
         let shared = copyprivate_list().get();
         let from = match shared.is_null() {
-            true => staged(team, list, count, assign, is_source),
+            true => staged(team, list, count, &assign, is_source),
             false => shared,
         };
         if !is_source {
@@ -84,7 +84,13 @@ fn staged_bytes(count: usize) -> usize {
 /// # Safety
 /// As for [`broadcast`].
 #[inline(always)]
-unsafe fn staged(team: Team, list: List, count: usize, assign: Assign, is_source: bool) -> List {
+unsafe fn staged(
+    team: Team,
+    list: List,
+    count: usize,
+    assign: impl Fn(List, List),
+    is_source: bool,
+) -> List {
     if is_source {
         while !copyprivate_turn().try_lock() {
             gpu::sleep();

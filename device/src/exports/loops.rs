@@ -3,7 +3,7 @@
 use super::Loc;
 use crate::abi::ScheduleCode;
 use crate::constructs::bounds::Bounds;
-use crate::constructs::{callback_loop, dispatch, ordered, static_loop};
+use crate::constructs::{self, callback_loop, dispatch, ordered, static_loop};
 use crate::team::{Team, league};
 use algorithms::loops::{Index, Member};
 
@@ -116,6 +116,8 @@ macro_rules! width {
                     let body = |iteration| unsafe { body(iteration, data) };
                     let count = count(trips, $signed);
                     callback_loop::run(count, Member::ONLY, trips, threads, chunk, body);
+                    // flang leaves the loop's barrier out, and does not say whether it has `nowait`.
+                    constructs::barrier();
                 }
             );
 

@@ -75,14 +75,16 @@ unsafe extern "C" fn __kmpc_copyprivate(
     is_source: i32,
 ) {
     constructs::task::finish_all();
-    unsafe {
-        copyprivate::broadcast(
-            list,
-            list_bytes / size_of::<usize>(),
-            assign,
-            is_source != 0,
-        )
-    }
+    // flang passes no list, but one variable and a function that assigns it.
+    let mut only = list.cast::<u8>();
+    let is_flangs = list_bytes == 0;
+    let list = if is_flangs { &raw mut only } else { list };
+    let assign = |to: copyprivate::List, from: copyprivate::List| match is_flangs {
+        true => unsafe { assign(to.read().cast(), from.read().cast()) },
+        false => unsafe { assign(to, from) },
+    };
+    let count = (list_bytes / size_of::<usize>()).max(1);
+    unsafe { copyprivate::broadcast(list, count, assign, is_source != 0) }
 }
 
 #[unsafe(no_mangle)]

@@ -80,3 +80,13 @@ subroutine limits(numbers, n)
   !$omp end teams
   !$omp end target
 end subroutine
+
+subroutine broadcast(numbers)
+  integer :: numbers(100), own
+  !$omp target parallel private(own) ! warns: `single` with copyprivate
+  !$omp single
+  own = 17
+  !$omp end single copyprivate(own)
+  numbers(1) = own
+  !$omp end target parallel
+end subroutine

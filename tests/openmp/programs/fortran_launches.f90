@@ -3,6 +3,12 @@
 program fortran_launches
   use omp_lib
   implicit none
+  type grid
+    integer :: id
+    integer, allocatable :: cells(:, :, :)
+  end type
+  type(grid), save :: saved_grid
+  integer, allocatable, save :: saved_cube(:, :, :)
   character(32) :: only
   integer :: failures
   logical :: host
@@ -110,6 +116,13 @@ contains
     want(:, :, 0) = 7
     call expect('sections of an allocatable', all(cube == want))
     call assumed_shape(cube, j, k)
+
+    allocate(saved_cube(3, 4, 5), saved_grid%cells(3, 4, 5), source=0)
+    !$omp target map(from: saved_cube(:, j, k), saved_grid%cells(:, k, j))
+    saved_cube(2, j, k) = 1
+    saved_grid%cells(2, k, j) = 2
+    !$omp end target
+    call expect('sections of saved arrays', saved_cube(2, j, k) == 1 .and. saved_grid%cells(2, k, j) == 2)
   end subroutine
 
   subroutine assumed_shape(cube, j, k)

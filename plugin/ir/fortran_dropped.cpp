@@ -1,5 +1,7 @@
-// flang passes the device's runtime no chunk size, so iterations go round the teams and threads one
-// at a time. That changes the answer of a kernel that asks where it runs.
+// Warnings for what flang leaves out of the device's code. It passes the runtime no chunk size, so
+// iterations go round the teams and threads one at a time, which changes the answer of a kernel
+// that asks where it runs. And it deletes a `single` that has `copyprivate`, with all that is in
+// it.
 
 #include "fortran_host.h"
 
@@ -26,15 +28,28 @@ bool showsChunks(CallInst *Loop) {
                                     [&](CallInst *Call) { return asCallTo(*Call, Witness); });
 }
 
+/// The copies that flang makes for `workshare` are named otherwise, and survive.
+bool isCopyprivate(CallInst *Call) {
+  constexpr unsigned Assignment = 4;
+  return asCallTo(*Call, "__kmpc_copyprivate") &&
+         Call->getArgOperand(Assignment)->getName().starts_with("_copy_");
+}
+
 } // namespace
 
-bool warnOfChunks(Module &M) {
-  for (const Launch &Kernel : launchesIn(M))
-    if (any_of(callsFrom(Kernel.region()), showsChunks))
+bool warnOfDroppedCode(Module &M) {
+  for (const Launch &Kernel : launchesIn(M)) {
+    SmallVector<CallInst *> Calls = callsFrom(Kernel.region());
+    if (any_of(Calls, showsChunks))
       warnAt(Kernel.place(),
              "on a GPU, flang drops the chunk size of schedule and dist_schedule, so this "
              "kernel's iterations run on other threads or teams than it asks for. Write a "
              "loop over the chunks, with a plain loop inside it");
+    if (any_of(Calls, isCopyprivate))
+      warnAt(Kernel.place(),
+             "this kernel has a `single` with copyprivate, which flang leaves out on a "
+             "GPU. Assign a shared variable in the `single`, and copy it afterwards");
+  }
   return false;
 }
 
