@@ -35,6 +35,16 @@ bool isCopyprivate(CallInst *Call) {
          Call->getArgOperand(Assignment)->getName().starts_with("_copy_");
 }
 
+bool reducesDescriptor(CallInst *Call) {
+  constexpr unsigned Combiner = 5;
+  auto *Combine = asCallTo(*Call, "__kmpc_reduce")
+                      ? dyn_cast<Function>(Call->getArgOperand(Combiner))
+                      : nullptr;
+  return Combine && any_of(instructions(*Combine), [](Instruction &I) {
+           return isa<AllocaInst>(I) && isDescriptor(cast<AllocaInst>(I).getAllocatedType());
+         });
+}
+
 } // namespace
 
 bool warnOfDroppedCode(Module &M) {
@@ -49,6 +59,9 @@ bool warnOfDroppedCode(Module &M) {
       warnAt(Kernel.place(),
              "this kernel has a `single` with copyprivate, which flang leaves out on a "
              "GPU. Assign a shared variable in the `single`, and copy it afterwards");
+    if (!TEAMSTACK_REDUCES_DESCRIPTORS && any_of(Calls, reducesDescriptor))
+      warnAt(Kernel.place(), "on a GPU, flang 21 cannot reduce an array, a pointer or an "
+                             "allocatable. Reduce a plain scalar, or use flang 22");
   }
   return false;
 }

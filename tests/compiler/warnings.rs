@@ -3,6 +3,7 @@
 use std::fs;
 
 use anyhow::{Result, ensure};
+use teamstack::toolchain::Toolchain;
 
 use crate::project::{Project, source};
 
@@ -13,7 +14,9 @@ fn warns_of_the_marked_lines(
 ) -> Result<()> {
     let said = compile(&[])?;
     let text = fs::read_to_string(file)?;
-    let lines = text.lines().zip(1..).skip(1);
+    let version = format!("LLVM {} ", Toolchain::find()?.llvm().major);
+    let applies = |(line, _): &(&str, _)| !line.contains("LLVM ") || line.contains(&version);
+    let lines = text.lines().zip(1..).skip(1).filter(applies);
     let marked = lines.filter_map(|(line, number)| Some((number, line.split_once(" warns: ")?.1)));
     let marked = Vec::from_iter(marked);
     for (number, wanted) in &marked {

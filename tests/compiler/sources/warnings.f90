@@ -1,4 +1,5 @@
 ! A line that ends in `! warns: TEXT` gets one warning with that text, and no other line gets any.
+! With `LLVM N` before it, that holds for one version.
 subroutine chunks(numbers, n)
   use omp_lib
   integer :: numbers(100), n, i
@@ -89,4 +90,17 @@ subroutine broadcast(numbers)
   !$omp end single copyprivate(own)
   numbers(1) = own
   !$omp end target parallel
+end subroutine
+
+subroutine reductions(total)
+  integer, pointer :: total
+  integer :: plain, i
+  !$omp target parallel do reduction(+: total) ! LLVM 21 warns: cannot reduce
+  do i = 1, 100
+    total = total + i
+  end do
+  !$omp target parallel do reduction(+: plain)
+  do i = 1, 100
+    plain = plain + i
+  end do
 end subroutine
