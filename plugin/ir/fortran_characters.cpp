@@ -70,7 +70,10 @@ bool isAssigned(Argument &Variable) {
 bool passCharacters(const Launch &Kernel) {
   auto List = MapList::of(Kernel.Request);
   bool Changed = false, IsLost = false, IsTruncated = false;
-  for (unsigned Entry = 0; List && Entry < List->size(); ++Entry) {
+  // The region's last parameters are the kernel's arguments.
+  unsigned Position = Kernel.region().arg_size();
+  for (unsigned Entry = List ? List->size() : 0; Entry-- > 0 && Position > 0;) {
+    Position -= List->isArgument(Entry);
     StoreInst *Packing = List->isImplicitCopy(Entry) ? packingOf(List->value(Entry)) : nullptr;
     if (!Packing)
       continue;
@@ -85,11 +88,9 @@ bool passCharacters(const Launch &Kernel) {
           0, B.CreateAlignedLoad(B.getIntNTy(8 * Bytes), Read->getPointerOperand(), Align(1)));
       Changed = true;
     }
-    for (auto [Given, Parameter] : zip(Kernel.Fallback.args(), Kernel.region().args()))
-      if (Given == Read->getPointerOperand()) {
-        IsTruncated |= Bytes == 0 && !Parameter.use_empty();
-        IsLost |= isAssigned(Parameter);
-      }
+    Argument &Parameter = *Kernel.region().getArg(Position);
+    IsTruncated |= Bytes == 0 && !Parameter.use_empty();
+    IsLost |= isAssigned(Parameter);
   }
   if (IsTruncated)
     warnAt(Kernel.place(),

@@ -2,6 +2,7 @@
 // iterations go round the teams and threads one at a time, which changes the answer of a kernel
 // that asks where it runs. And it deletes a `single` that has `copyprivate`, with all that is in
 // it.
+// Version 21 reduces the address of a descriptor, in place of the value behind it.
 
 #include "fortran_host.h"
 

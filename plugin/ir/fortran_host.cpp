@@ -12,9 +12,29 @@ Value *storedAt(Value &Local, unsigned Index) {
   return Store ? Store->getValueOperand() : nullptr;
 }
 
+/// With `nowait` the request is made by a task, whose parameters after the first are copies of the
+/// arrays. They are made in that order, right after the task itself.
+Value *originalOf(Value *Array) {
+  Array = Array ? Array->stripPointerCasts() : nullptr;
+  auto *Copy = dyn_cast_or_null<Argument>(Array);
+  auto *Start = Copy && Copy->getParent()->hasOneUser()
+                    ? dyn_cast<CallInst>(Copy->getParent()->user_back())
+                    : nullptr;
+  auto *Task = Start && Start->getFunction()->hasOneUser()
+                   ? dyn_cast<CallInst>(Start->getFunction()->user_back())
+                   : nullptr;
+  unsigned Number = 0;
+  for (Instruction *I = Task; I; I = I->getNextNode())
+    if (auto *Copying = dyn_cast<MemCpyInst>(I))
+      if (auto *Local = dyn_cast<AllocaInst>(Copying->getSource());
+          Local && Local->getAllocatedType()->isArrayTy() && ++Number == Copy->getArgNo())
+        return Local;
+  return Array;
+}
+
 /// The contents of a constant array, or of a local one as it was copied from a constant.
 Constant *contentsOf(Value *Array) {
-  Array = Array ? Array->stripPointerCasts() : nullptr;
+  Array = originalOf(Array);
   if (isa_and_nonnull<AllocaInst>(Array))
     for (User *U : Array->users())
       if (auto *Copy = dyn_cast<MemCpyInst>(U); Copy && Copy->getDest() == Array)
@@ -41,7 +61,7 @@ std::optional<MapList> MapList::of(CallInst &Request) {
                     : Request.getArgOperand(FirstArgument + Which);
   };
   MapList List;
-  List.Values = Array(0) ? dyn_cast<AllocaInst>(Array(0)->stripPointerCasts()) : nullptr;
+  List.Values = dyn_cast_or_null<AllocaInst>(originalOf(Array(0)));
   List.Sizes = contentsOf(Array(1));
   List.Kinds = contentsOf(Array(2));
   List.Names = contentsOf(Array(3));
@@ -56,6 +76,11 @@ Value *MapList::value(unsigned Entry) const { return storedAt(*Values, Entry); }
 bool MapList::isImplicitCopy(unsigned Entry) const {
   constexpr uint64_t LiteralAndImplicit = 0x300;
   return (numberAt(Kinds, Entry) & LiteralAndImplicit) == LiteralAndImplicit;
+}
+
+bool MapList::isArgument(unsigned Entry) const {
+  constexpr uint64_t Parameter = 0x20;
+  return numberAt(Kinds, Entry) & Parameter;
 }
 
 uint64_t MapList::bytes(unsigned Entry) const { return numberAt(Sizes, Entry); }
@@ -98,6 +123,11 @@ std::vector<Launch> launchesIn(Module &M) {
           Launches.push_back({*Request, *Fallback});
   }
   return Launches;
+}
+
+bool Launch::hasThreadLimit() const {
+  auto *Limit = dyn_cast<ConstantInt>(Request.getArgOperand(ThreadLimit));
+  return !Limit || !Limit->isZero();
 }
 
 std::string Launch::place() const {

@@ -19,6 +19,8 @@ public:
   /// An entry's address, or the variable's own bits if it `isImplicitCopy`.
   Value *value(unsigned Entry) const;
   bool isImplicitCopy(unsigned Entry) const;
+  /// Whether it is one of the kernel's arguments, and not just a part of one.
+  bool isArgument(unsigned Entry) const;
   /// Zero if only the running program knows.
   uint64_t bytes(unsigned Entry) const;
 
@@ -43,6 +45,7 @@ struct Launch {
   CallInst &Fallback;
 
   Function &region() const { return *Fallback.getCalledFunction(); }
+  bool hasThreadLimit() const;
   /// Its file and line.
   std::string place() const;
 };

@@ -25,18 +25,16 @@ bool isFortranHostCode(const Module &M) {
 using Repair = bool (*)(Module &);
 
 /// Kernels change their mode before locals are globalized, and atomics wait for that to be settled.
-constexpr Repair DeviceRepairs[] = {warnOfThreadLimits,    applyNotes,
-                                    repairTeamsLoops,      repairLastprivate,
-                                    repairDoacross,        repairCopyprivate,
-                                    repairFortranFrees,    repairSharedLocals,
-                                    repairFortranLoops,    repairTaskPrivates,
-                                    repairFortranRegions,  repairStatics,
-                                    repairReductions,      repairFortranReductions,
-                                    repairTasks,           repairLibraryConstants,
-                                    repairReturnedObjects, repairBroadcasts,
-                                    repairAtomics};
+constexpr Repair DeviceRepairs[] = {
+    warnOfDoubts,       repairFortranAtomics,   applyNotes,
+    repairTeamsLoops,   repairLastprivate,      repairDoacross,
+    repairCopyprivate,  repairFortranFrees,     repairSharedLocals,
+    repairFortranLoops, repairTaskPrivates,     repairFortranRegions,
+    repairStatics,      repairReductions,       repairFortranReductions,
+    repairTasks,        repairLibraryConstants, repairReturnedObjects,
+    repairBroadcasts,   repairAtomics};
 constexpr Repair FortranHostRepairs[] = {repairCharacters, repairSections, repairThreadLimits,
-                                         warnOfDroppedCode};
+                                         warnOfDroppedCode, noteDoubts};
 
 struct Repairs : PassInfoMixin<Repairs> {
   static bool isRequired() { return true; }

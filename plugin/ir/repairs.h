@@ -25,6 +25,7 @@ bool repairAtomics(Module &M);
 bool repairBroadcasts(Module &M);
 bool repairCopyprivate(Module &M);
 bool repairDoacross(Module &M);
+bool repairFortranAtomics(Module &M);
 bool repairFortranFrees(Module &M);
 bool repairFortranLoops(Module &M);
 bool repairFortranReductions(Module &M);
@@ -38,9 +39,10 @@ bool repairStatics(Module &M);
 bool repairTaskPrivates(Module &M);
 bool repairTasks(Module &M);
 bool repairTeamsLoops(Module &M);
-bool warnOfThreadLimits(Module &M);
+bool warnOfDoubts(Module &M);
 
 // These see flang's code for the host instead, and warn of what they cannot mend.
+bool noteDoubts(Module &M);
 bool repairCharacters(Module &M);
 bool repairSections(Module &M);
 bool repairThreadLimits(Module &M);

@@ -44,6 +44,9 @@ subroutine characters(numbers, assumed)
   !$omp target ! warns: only the first character
   numbers(1) = ichar(assumed(2:2))
   !$omp end target
+  !$omp target nowait ! warns: does not copy back
+  letter = 'd'
+  !$omp end target
   !$omp target map(letter, assumed)
   letter = assumed(2:2)
   !$omp end target
@@ -102,5 +105,17 @@ subroutine reductions(total)
   !$omp target parallel do reduction(+: plain)
   do i = 1, 100
     plain = plain + i
+  end do
+end subroutine
+
+subroutine defaults(numbers)
+  type counter
+    integer :: start = 4
+  end type
+  type(counter) :: own
+  integer :: numbers(100), i
+  !$omp target teams distribute parallel do private(own) ! warns: without their default values
+  do i = 1, 100
+    numbers(i) = own%start
   end do
 end subroutine

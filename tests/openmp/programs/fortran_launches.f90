@@ -4,7 +4,7 @@ program fortran_launches
   use omp_lib
   implicit none
   type grid
-    integer :: id
+    integer :: id = 4
     integer, allocatable :: cells(:, :, :)
   end type
   type(grid), save :: saved_grid
@@ -117,6 +117,13 @@ contains
     call expect('sections of an allocatable', all(cube == want))
     call assumed_shape(cube, j, k)
 
+    cube = 0
+    !$omp target map(cube(:, j, k)) nowait
+    cube(:, j, k) = 1
+    !$omp end target
+    !$omp taskwait
+    call expect('a section with nowait', sum(cube) == 6 .and. all(cube(:, j, k) == 1))
+
     allocate(saved_cube(3, 4, 5), saved_grid%cells(3, 4, 5), source=0)
     !$omp target map(from: saved_cube(:, j, k), saved_grid%cells(:, k, j))
     saved_cube(2, j, k) = 1
@@ -165,6 +172,15 @@ contains
     end do
     !$omp end target
     call expect('teams as a directive of its own', all(threads <= n))
+
+    !$omp target teams distribute parallel do map(from: threads)
+    do i = 0, 39
+      block
+        type(grid) :: own
+        threads(i) = merge(0, own%id, allocated(own%cells))
+      end block
+    end do
+    call expect('a variable of a block', all(threads == 4))
 
     !$omp target parallel do num_threads(3) private(i) map(from: threads)
     do first = 0, 39, 4

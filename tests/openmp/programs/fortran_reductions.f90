@@ -1,4 +1,5 @@
-! Reductions of variables that have descriptors, in teams of whole and of partial warps.
+! Reductions of variables that have descriptors, in teams of whole and of partial warps; and atomic
+! sums of complex numbers.
 ! @not-with 21: flang 21 writes invalid IR for a reduction over an array
 program fortran_reductions
   use omp_lib
@@ -6,6 +7,8 @@ program fortran_reductions
   integer :: bins(5), odd(-1:1), i, threads
   real(8) :: grid(2, 3), most
   integer, allocatable :: total
+  complex :: narrow
+  complex(8) :: wide
   logical :: host
 
   allocate(total)
@@ -40,5 +43,16 @@ program fortran_reductions
     bins(mod(i, 5) + 1) = bins(mod(i, 5) + 1) + 1
   end do
   if (any(bins /= 4)) stop 4
+
+  narrow = 0
+  wide = 0
+  !$omp target teams distribute parallel do map(narrow, wide)
+  do i = 1, 20
+    !$omp atomic
+    narrow = narrow + (1, 2)
+    !$omp atomic
+    wide = wide + (1d0, 2d0)
+  end do
+  if (narrow /= (20, 40) .or. wide /= (20, 40)) stop 5
   print '(a)', 'ok'
 end program
