@@ -18,5 +18,7 @@
 /// How flang spells a mapped variable's name and place, and the start of a mapped section.
 #define TEAMSTACK_NAMES_COME_FIRST (LLVM_VERSION_MAJOR >= 23)
 #define TEAMSTACK_SUMS_STRIDES (LLVM_VERSION_MAJOR < 22)
+/// Whether flang takes each element of a mapped `character` array for one byte.
+#define TEAMSTACK_MAPS_ONE_CHARACTER (LLVM_VERSION_MAJOR < 22)
 /// Whether flang's reductions on a GPU know that a value may lie behind a descriptor.
 #define TEAMSTACK_REDUCES_DESCRIPTORS (LLVM_VERSION_MAJOR >= 22)

@@ -3,6 +3,8 @@
 
 #include "repairs.h"
 
+#include "llvm/ADT/SetVector.h"
+
 namespace teamstack {
 
 inline bool isFlangs(const Module &M) {
@@ -11,6 +13,20 @@ inline bool isFlangs(const Module &M) {
            return cast<MDString>(Maker->getOperand(0))->getString().contains("flang");
          });
 }
+
+/// Whether `F` is this kernel, or was outlined from it. flang names those after the kernel.
+inline bool belongsTo(const Function &F, const Function &Kernel) {
+  return &F == &Kernel ||
+         (!F.isDeclaration() && F.getName().starts_with((Kernel.getName() + "..").str()));
+}
+
+/// The function that this call has the host's teams or threads run, if it is such a call.
+inline Function *forkedBy(CallInst &Call) {
+  return asCallTo(Call, "__kmpc_fork_") ? dyn_cast<Function>(Call.getArgOperand(2)) : nullptr;
+}
+
+/// These pointers, and what they are called in the functions that they are passed to.
+SetVector<Value *> copiesOf(ArrayRef<Value *> Pointers);
 
 /// A descriptor starts with an address, an element's size, a version and four bytes.
 inline bool isDescriptor(Type *Ty) {

@@ -4,8 +4,6 @@
 
 #include "fortran_host.h"
 
-#include "llvm/ADT/SetVector.h"
-#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 namespace teamstack {
@@ -20,60 +18,36 @@ StoreInst *packingOf(Value *Word) {
   return nullptr;
 }
 
-/// The parameter that receives an argument, of a plain call or of a fork. Null if it is not known.
-Argument *receiverOf(Use &Given) {
-  auto *Call = dyn_cast<CallInst>(Given.getUser());
-  if (Function *Region = Call ? forkedBy(*Call) : nullptr)
-    return std::prev(Region->arg_end());
-  Function *Callee = Call ? Call->getCalledFunction() : nullptr;
-  bool IsKnown = Callee && Given.getOperandNo() < Callee->arg_size();
-  return IsKnown ? Callee->getArg(Given.getOperandNo()) : nullptr;
-}
-
-/// Adds what is loaded from this field of a struct by the functions that are given the struct.
-void addCaptures(Instruction &Field, SetVector<Value *> &Pointers) {
-  auto PlaceOf = [&](Value *Address) {
-    int64_t Offset = 0;
-    Value *Base = GetPointerBaseWithConstantOffset(Address, Offset, Field.getDataLayout());
-    return std::pair(Base, Offset);
-  };
-  auto [Captures, Offset] = PlaceOf(&Field);
-  for (Use &Given : Captures->uses())
-    if (Argument *Parameter = receiverOf(Given))
-      for (Instruction &I : instructions(*Parameter->getParent()))
-        if (auto *Load = dyn_cast<LoadInst>(&I);
-            Load &&
-            PlaceOf(Load->getPointerOperand()) == std::pair<Value *, int64_t>(Parameter, Offset))
-          Pointers.insert(Load);
-}
-
 /// Whether the code certainly has a write to the variable at this address.
-bool isAssigned(Argument &Variable) {
-  SetVector<Value *> Pointers;
-  Pointers.insert(&Variable);
-  for (unsigned Next = 0; Next < Pointers.size(); ++Next)
-    for (Use &U : Pointers[Next]->uses()) {
-      auto *Store = dyn_cast<StoreInst>(U.getUser());
-      if ((Store && U.getOperandNo() == Store->getPointerOperandIndex()) ||
-          (isa<MemIntrinsic>(U.getUser()) && U.getOperandNo() == 0))
+bool isAssigned(Value &Variable) {
+  for (Value *Pointer : copiesOf(&Variable))
+    for (Use &U : Pointer->uses())
+      if ((isa<StoreInst>(U.getUser()) &&
+           U.getOperandNo() == StoreInst::getPointerOperandIndex()) ||
+          (isa<MemIntrinsic>(U.getUser()) && U.getOperandNo() == 0) ||
+          (isa<GetElementPtrInst>(U.getUser()) && isAssigned(*U.getUser())))
         return true;
-      if (auto *Field = Store ? dyn_cast<GetElementPtrInst>(Store->getPointerOperand()) : nullptr)
-        addCaptures(*Field, Pointers);
-      else if (isa<GetElementPtrInst>(U.getUser()))
-        Pointers.insert(U.getUser());
-      else if (Argument *Parameter = receiverOf(U))
-        Pointers.insert(Parameter);
-    }
   return false;
+}
+
+/// Whether a mapped section starts at an element of several characters. Those of an array of
+/// run-time shape are known by its descriptor, or by its pair of an address and a length.
+bool startsAtString(Value *Start) {
+  auto IsString = [](Type *Ty) {
+    return Ty->isArrayTy() && Ty->getArrayElementType()->isIntegerTy(8) &&
+           Ty->getArrayNumElements() > 1;
+  };
+  auto *Element = dyn_cast_or_null<GetElementPtrInst>(Start);
+  return Element && Element->isInBounds() &&
+         (IsString(Element->getResultElementType()) ||
+          (IsString(Element->getSourceElementType()) &&
+           isa<LoadInst, ExtractValueInst>(Element->getPointerOperand())));
 }
 
 bool passCharacters(const Launch &Kernel) {
   auto List = MapList::of(Kernel.Request);
   bool Changed = false, IsLost = false, IsTruncated = false;
-  // The region's last parameters are the kernel's arguments.
-  unsigned Position = Kernel.region().arg_size();
-  for (unsigned Entry = List ? List->size() : 0; Entry-- > 0 && Position > 0;) {
-    Position -= List->isArgument(Entry);
+  for (auto [Entry, Parameter] : List ? Kernel.arguments(*List) : Launch::ArgumentList()) {
     StoreInst *Packing = List->isImplicitCopy(Entry) ? packingOf(List->value(Entry)) : nullptr;
     if (!Packing)
       continue;
@@ -88,10 +62,13 @@ bool passCharacters(const Launch &Kernel) {
           0, B.CreateAlignedLoad(B.getIntNTy(8 * Bytes), Read->getPointerOperand(), Align(1)));
       Changed = true;
     }
-    Argument &Parameter = *Kernel.region().getArg(Position);
-    IsTruncated |= Bytes == 0 && !Parameter.use_empty();
-    IsLost |= isAssigned(Parameter);
+    IsTruncated |= Bytes == 0 && !Parameter->use_empty();
+    IsLost |= isAssigned(*Parameter);
   }
+  if (TEAMSTACK_MAPS_ONE_CHARACTER && List &&
+      any_of(seq(List->size()), [&](unsigned Entry) { return startsAtString(List->value(Entry)); }))
+    warnAt(Kernel.place(), "this kernel uses an array of strings, and flang 21 maps only one byte "
+                           "for each. Make the string a component of a derived type");
   if (IsTruncated)
     warnAt(Kernel.place(),
            "this kernel uses a character variable whose length is no constant, and flang passes "

@@ -73,9 +73,14 @@ unsigned MapList::size() const { return Values->getAllocatedType()->getArrayNumE
 
 Value *MapList::value(unsigned Entry) const { return storedAt(*Values, Entry); }
 
+bool MapList::isCopy(unsigned Entry) const {
+  constexpr uint64_t Literal = 0x100;
+  return numberAt(Kinds, Entry) & Literal;
+}
+
 bool MapList::isImplicitCopy(unsigned Entry) const {
-  constexpr uint64_t LiteralAndImplicit = 0x300;
-  return (numberAt(Kinds, Entry) & LiteralAndImplicit) == LiteralAndImplicit;
+  constexpr uint64_t Implicit = 0x200;
+  return isCopy(Entry) && (numberAt(Kinds, Entry) & Implicit);
 }
 
 bool MapList::isArgument(unsigned Entry) const {
@@ -130,6 +135,16 @@ bool Launch::hasThreadLimit() const {
   return !Limit || !Limit->isZero();
 }
 
+Launch::ArgumentList Launch::arguments(const MapList &List) const {
+  ArgumentList Found;
+  // They are the region's last parameters.
+  unsigned Position = region().arg_size();
+  for (unsigned Entry = List.size(); Entry-- > 0 && Position > 0;)
+    if (List.isArgument(Entry))
+      Found.emplace_back(Entry, region().getArg(--Position));
+  return Found;
+}
+
 std::string Launch::place() const {
   unsigned Line = 0;
   region().getName().rsplit("_l").second.consumeInteger(10, Line);
@@ -160,10 +175,6 @@ SmallVector<CallInst *> callsFrom(Function &Start) {
       Reached.insert(forkedBy(*Call) ? forkedBy(*Call) : Call->getCalledFunction());
     }
   return Calls;
-}
-
-Function *forkedBy(CallInst &Call) {
-  return asCallTo(Call, "__kmpc_fork_") ? dyn_cast<Function>(Call.getArgOperand(2)) : nullptr;
 }
 
 } // namespace teamstack

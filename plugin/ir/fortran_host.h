@@ -16,8 +16,9 @@ public:
   static std::optional<MapList> of(CallInst &Request);
 
   unsigned size() const;
-  /// An entry's address, or the variable's own bits if it `isImplicitCopy`.
+  /// An entry's address, or the variable's own bits if it `isCopy`.
   Value *value(unsigned Entry) const;
+  bool isCopy(unsigned Entry) const;
   bool isImplicitCopy(unsigned Entry) const;
   /// Whether it is one of the kernel's arguments, and not just a part of one.
   bool isArgument(unsigned Entry) const;
@@ -46,6 +47,9 @@ struct Launch {
 
   Function &region() const { return *Fallback.getCalledFunction(); }
   bool hasThreadLimit() const;
+  /// Each entry of its list that is an argument, with the region's parameter for that.
+  using ArgumentList = SmallVector<std::pair<unsigned, Argument *>>;
+  ArgumentList arguments(const MapList &List) const;
   /// Its file and line.
   std::string place() const;
 };
@@ -55,12 +59,18 @@ SmallVector<CallInst *> requestsIn(Module &M);
 
 std::vector<Launch> launchesIn(Module &M);
 
+/// Leaves `Words` for the compilation of this kernel for a device.
+void noteForDevice(const Launch &Kernel, StringRef Topic, ArrayRef<std::string> Words);
+
+struct HostNote {
+  Function &Kernel;
+  SmallVector<std::string> Words;
+};
+std::vector<HostNote> notesFromHost(Module &M, StringRef Topic);
+
 void warnAt(const Twine &Place, const Twine &Text);
 
 /// The calls in `Start`, and in all of this file that it runs.
 SmallVector<CallInst *> callsFrom(Function &Start);
-
-/// The function that this call has the teams or threads of a region run, if it is such a call.
-Function *forkedBy(CallInst &Call);
 
 } // namespace teamstack

@@ -6,6 +6,7 @@
 // flang 23 has workers and globalizes, but misses what a descriptor points to. All these become
 // what clang would have written: a main thread, globalized variables, and workers.
 
+#include "fortran.h"
 #include "kernel.h"
 
 #include "llvm/ADT/SetVector.h"
@@ -104,11 +105,6 @@ private:
   SetVector<Function *> Sequential;
   SmallVector<CallInst *> Forks;
 
-  /// flang names what it outlines from a kernel after that kernel.
-  bool isOutlined(const Function &F) const {
-    return !F.isDeclaration() && F.getName().starts_with((Entry.getName() + "..").str());
-  }
-
   /// The kernel, and the bodies of its teams, loops and tasks outside any region.
   void findSequentialCode() {
     Sequential.insert(&Entry);
@@ -120,7 +116,7 @@ private:
           continue;
         }
         for (Value *Operand : I.operands())
-          if (auto *F = dyn_cast<Function>(Operand); F && isOutlined(*F))
+          if (auto *F = dyn_cast<Function>(Operand); F && belongsTo(*F, Entry))
             Sequential.insert(F);
       }
   }
@@ -169,8 +165,7 @@ private:
     Limit = std::min(Limit + (HasWideWarps ? 64 : 32), LargestBlock);
     Settings.set(KernelSettings::MaxThreads, Limit);
     for (Function &F : *Entry.getParent()) {
-      if (&F != &Entry && !F.getName().starts_with((Entry.getName() + "_omp$").str()) &&
-          !isOutlined(F))
+      if (!belongsTo(F, Entry) && !F.getName().starts_with((Entry.getName() + "_omp$").str()))
         continue;
       for (auto [Name, Prefix] : {std::pair("omp_target_thread_limit", ""),
                                   {"nvvm.maxntid", ""},

@@ -26,15 +26,14 @@ using Repair = bool (*)(Module &);
 
 /// Kernels change their mode before locals are globalized, and atomics wait for that to be settled.
 constexpr Repair DeviceRepairs[] = {
-    warnOfDoubts,       repairFortranAtomics,   applyNotes,
-    repairTeamsLoops,   repairLastprivate,      repairDoacross,
-    repairCopyprivate,  repairFortranFrees,     repairSharedLocals,
-    repairFortranLoops, repairTaskPrivates,     repairFortranRegions,
-    repairStatics,      repairReductions,       repairFortranReductions,
-    repairTasks,        repairLibraryConstants, repairReturnedObjects,
-    repairBroadcasts,   repairAtomics};
-constexpr Repair FortranHostRepairs[] = {repairCharacters, repairSections, repairThreadLimits,
-                                         warnOfDroppedCode, noteDoubts};
+    warnOfDoubts,         repairMembers,          repairFortranAtomics,  applyNotes,
+    repairTeamsLoops,     repairLastprivate,      repairDoacross,        repairCopyprivate,
+    repairFortranFrees,   repairSharedLocals,     repairFortranLoops,    repairTaskPrivates,
+    repairFortranRegions, repairStatics,          repairReductions,      repairFortranReductions,
+    repairTasks,          repairLibraryConstants, repairReturnedObjects, repairBroadcasts,
+    repairAtomics};
+constexpr Repair FortranHostRepairs[] = {repairCharacters,  repairSections, repairThreadLimits,
+                                         warnOfDroppedCode, noteDoubts,     noteMembers};
 
 struct Repairs : PassInfoMixin<Repairs> {
   static bool isRequired() { return true; }

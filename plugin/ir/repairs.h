@@ -32,6 +32,7 @@ bool repairFortranReductions(Module &M);
 bool repairFortranRegions(Module &M);
 bool repairLastprivate(Module &M);
 bool repairLibraryConstants(Module &M);
+bool repairMembers(Module &M);
 bool repairReductions(Module &M);
 bool repairReturnedObjects(Module &M);
 bool repairSharedLocals(Module &M);
@@ -43,6 +44,7 @@ bool warnOfDoubts(Module &M);
 
 // These see flang's code for the host instead, and warn of what they cannot mend.
 bool noteDoubts(Module &M);
+bool noteMembers(Module &M);
 bool repairCharacters(Module &M);
 bool repairSections(Module &M);
 bool repairThreadLimits(Module &M);

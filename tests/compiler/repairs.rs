@@ -107,6 +107,25 @@ fn each_repaired_fortran_launch_fails_without_its_repair() -> Result<()> {
 }
 
 #[test]
+fn each_use_of_a_common_blocks_member_fails_without_its_repair() -> Result<()> {
+    let project = Project::new("gfx90a")?;
+    let program = source("openmp/programs/fortran_members.f90");
+    project.fc(&["--no-repairs", "-O1", &program])?;
+    let mut passing = vec![
+        "none",
+        "alone",
+        "beside_a_value",
+        "beside_an_array",
+        "in_regions",
+        "in_calls",
+        "associated",
+    ];
+    passing.retain(|part| project.run(&[], &[part]).is_ok());
+    ensure!(passing == ["none"], "these pass: {passing:?}");
+    Ok(())
+}
+
+#[test]
 fn flang_passes_every_thread_limit_as_openmp_52() -> Result<()> {
     let project = Project::new("sm_90")?;
     let program = source("openmp/programs/fortran_launches.f90");

@@ -119,3 +119,22 @@ subroutine defaults(numbers)
     numbers(i) = own%start
   end do
 end subroutine
+
+subroutine strings(given, grown, bytes, n)
+  integer :: n
+  character(3) :: fixed(8), given(n)
+  character(5), allocatable :: grown(:)
+  integer(1) :: bytes(5), table(3, 8)
+  !$omp target ! LLVM 21 warns: an array of strings
+  fixed(n) = 'abc'
+  !$omp end target
+  !$omp target ! LLVM 21 warns: an array of strings
+  given(n) = 'abc'
+  !$omp end target
+  !$omp target ! LLVM 21 warns: an array of strings
+  grown(n) = 'abc'
+  !$omp end target
+  !$omp target map(bytes(1:n))
+  bytes(n) = table(2, n)
+  !$omp end target
+end subroutine

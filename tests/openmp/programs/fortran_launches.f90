@@ -151,6 +151,15 @@ contains
     integer, pointer :: row(:)
     integer :: threads(0:39), first, i
     character :: letter
+    type name
+      character(3) :: text
+    end type
+    type(name) :: names(4)
+
+    !$omp target map(from: names)
+    names(4)%text = 'xyz'
+    !$omp end target
+    call expect('strings in a derived type', names(4)%text == 'xyz')
 
     letter = 'a'
     !$omp target map(tofrom: letter) map(to: assumed)
