@@ -32,9 +32,9 @@ bool noteDoubts(Module &M) {
     // On the device, a `num_threads` that is no constant looks the same as such a limit.
     if (!Kernel.hasThreadLimit() && Find("__kmpc_push_num_teams") &&
         !Find("__kmpc_push_num_threads"))
-      noteForDevice(Kernel, Doubts, {Kernel.place(), NoLimit.str()});
+      noteForDevice(Kernel, Doubts, nullptr, {Kernel.place(), NoLimit.str()});
     if (Function *Initialize = Find("_FortranAInitialize"))
-      noteForDevice(Kernel, Doubts, {Kernel.place(), Initialize->getName().str()});
+      noteForDevice(Kernel, Doubts, nullptr, {Kernel.place(), Initialize->getName().str()});
   }
   return false;
 }

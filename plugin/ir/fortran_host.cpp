@@ -2,6 +2,7 @@
 
 #include "llvm/ADT/SetVector.h"
 #include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/ConstantFold.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 namespace teamstack {
@@ -32,15 +33,30 @@ Value *originalOf(Value *Array) {
   return Array;
 }
 
-/// The contents of a constant array, or of a local one as it was copied from a constant.
-Constant *contentsOf(Value *Array) {
+/// A constant array itself, or the one that a local array is copied from.
+GlobalVariable *tableOf(Value *Array) {
   Array = originalOf(Array);
   if (isa_and_nonnull<AllocaInst>(Array))
     for (User *U : Array->users())
       if (auto *Copy = dyn_cast<MemCpyInst>(U); Copy && Copy->getDest() == Array)
-        return contentsOf(Copy->getSource());
-  auto *Variable = dyn_cast_or_null<GlobalVariable>(Array);
-  return Variable && Variable->hasInitializer() ? Variable->getInitializer() : nullptr;
+        return tableOf(Copy->getSource());
+  auto *Table = dyn_cast_or_null<GlobalVariable>(Array);
+  return Table && Table->hasInitializer() ? Table : nullptr;
+}
+
+Constant *contentsOf(Value *Array) {
+  GlobalVariable *Table = tableOf(Array);
+  return Table ? Table->getInitializer() : nullptr;
+}
+
+/// Sets an element of an array that has a table.
+void setNumber(Value &Array, unsigned Index, uint64_t To) {
+  GlobalVariable &Table = *tableOf(&Array);
+  Constant *Number = ConstantInt::get(Table.getValueType()->getArrayElementType(), To);
+  Table.setInitializer(ConstantFoldInsertValueInstruction(Table.getInitializer(), Number, Index));
+  if (auto *Local = dyn_cast<AllocaInst>(&Array))
+    if (StoreInst *Store = storeTo(*Local, Index))
+      Store->setOperand(0, Number);
 }
 
 uint64_t numberAt(Constant *Array, unsigned Index) {
@@ -51,8 +67,8 @@ uint64_t numberAt(Constant *Array, unsigned Index) {
 } // namespace
 
 std::optional<MapList> MapList::of(CallInst &Request) {
-  // Both kinds of request have the addresses, sizes, kinds and names in a row.
-  constexpr unsigned FirstField = 3, FirstArgument = 4;
+  // Both kinds of request have the bases, addresses, sizes, kinds and names in a row.
+  constexpr unsigned FirstField = 2, FirstArgument = 3;
   bool IsLaunch = asCallTo(Request, "__tgt_target_kernel");
   if (!IsLaunch && !asCallTo(Request, "__tgt_target_data_"))
     return std::nullopt;
@@ -61,10 +77,11 @@ std::optional<MapList> MapList::of(CallInst &Request) {
                     : Request.getArgOperand(FirstArgument + Which);
   };
   MapList List;
-  List.Values = dyn_cast_or_null<AllocaInst>(originalOf(Array(0)));
-  List.Sizes = contentsOf(Array(1));
-  List.Kinds = contentsOf(Array(2));
-  List.Names = contentsOf(Array(3));
+  List.Bases = originalOf(Array(0));
+  List.Values = dyn_cast_or_null<AllocaInst>(originalOf(Array(1)));
+  List.Sizes = originalOf(Array(2));
+  List.Kinds = originalOf(Array(3));
+  List.Names = contentsOf(Array(4));
   bool IsReadable = List.Values && List.Values->getAllocatedType()->isArrayTy() && List.Names;
   return IsReadable ? std::optional(List) : std::nullopt;
 }
@@ -73,22 +90,20 @@ unsigned MapList::size() const { return Values->getAllocatedType()->getArrayNumE
 
 Value *MapList::value(unsigned Entry) const { return storedAt(*Values, Entry); }
 
-bool MapList::isCopy(unsigned Entry) const {
-  constexpr uint64_t Literal = 0x100;
-  return numberAt(Kinds, Entry) & Literal;
-}
+Value *MapList::base(unsigned Entry) const { return Bases ? storedAt(*Bases, Entry) : nullptr; }
 
-bool MapList::isImplicitCopy(unsigned Entry) const {
-  constexpr uint64_t Implicit = 0x200;
-  return isCopy(Entry) && (numberAt(Kinds, Entry) & Implicit);
-}
+uint64_t MapList::kind(unsigned Entry) const { return numberAt(contentsOf(Kinds), Entry); }
 
-bool MapList::isArgument(unsigned Entry) const {
-  constexpr uint64_t Parameter = 0x20;
-  return numberAt(Kinds, Entry) & Parameter;
-}
+uint64_t MapList::bytes(unsigned Entry) const { return numberAt(contentsOf(Sizes), Entry); }
 
-uint64_t MapList::bytes(unsigned Entry) const { return numberAt(Sizes, Entry); }
+bool MapList::widen(unsigned Entry, uint64_t Bytes, uint64_t MoreKind) {
+  if (!tableOf(Kinds) || !tableOf(Sizes) || !base(Entry) || !value(Entry))
+    return false;
+  storeTo(*Values, Entry)->setOperand(0, base(Entry));
+  setNumber(*Sizes, Entry, Bytes);
+  setNumber(*Kinds, Entry, kind(Entry) | MoreKind);
+  return true;
+}
 
 MapList::Source MapList::source(unsigned Entry) const {
   StringRef Name;

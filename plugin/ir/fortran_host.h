@@ -15,13 +15,21 @@ public:
   /// `Request` is any call of the host runtime. Only some have a list that can be read.
   static std::optional<MapList> of(CallInst &Request);
 
+  /// The bits of an entry's `kind`.
+  enum : uint64_t { To = 1, From = 2, Parameter = 0x20, Literal = 0x100, Implicit = 0x200 };
+
   unsigned size() const;
+  uint64_t kind(unsigned Entry) const;
+  /// The address of the variable that an entry is a section or a component of.
+  Value *base(unsigned Entry) const;
   /// An entry's address, or the variable's own bits if it `isCopy`.
   Value *value(unsigned Entry) const;
-  bool isCopy(unsigned Entry) const;
-  bool isImplicitCopy(unsigned Entry) const;
+  bool isCopy(unsigned Entry) const { return kind(Entry) & Literal; }
+  bool isImplicitCopy(unsigned Entry) const { return isCopy(Entry) && (kind(Entry) & Implicit); }
+  /// Whether it lies in an earlier entry.
+  bool isPart(unsigned Entry) const { return kind(Entry) >> 48; }
   /// Whether it is one of the kernel's arguments, and not just a part of one.
-  bool isArgument(unsigned Entry) const;
+  bool isArgument(unsigned Entry) const { return kind(Entry) & Parameter; }
   /// Zero if only the running program knows.
   uint64_t bytes(unsigned Entry) const;
 
@@ -33,9 +41,13 @@ public:
   /// The `Text` is empty for an entry that no clause names.
   Source source(unsigned Entry) const;
 
+  /// Has an entry cover `Bytes` from its `base` on, with `MoreKind` added. False if it cannot.
+  bool widen(unsigned Entry, uint64_t Bytes, uint64_t MoreKind);
+
 private:
   AllocaInst *Values;
-  Constant *Sizes, *Kinds, *Names;
+  Value *Bases, *Sizes, *Kinds;
+  Constant *Names;
 };
 
 /// A kernel's launch.
@@ -59,11 +71,13 @@ SmallVector<CallInst *> requestsIn(Module &M);
 
 std::vector<Launch> launchesIn(Module &M);
 
-/// Leaves `Words` for the compilation of this kernel for a device.
-void noteForDevice(const Launch &Kernel, StringRef Topic, ArrayRef<std::string> Words);
+/// Leaves `Words` for a device's compilation, about a kernel or one of its region's parameters.
+void noteForDevice(const Launch &Kernel, StringRef Topic, const Argument *Parameter,
+                   ArrayRef<std::string> Words = {});
 
 struct HostNote {
   Function &Kernel;
+  Argument *Parameter;
   SmallVector<std::string> Words;
 };
 std::vector<HostNote> notesFromHost(Module &M, StringRef Topic);

@@ -111,14 +111,12 @@ bool noteMembers(Module &M) {
   for (const Launch &Kernel : launchesIn(M)) {
     auto List = MapList::of(Kernel.Request);
     for (auto [Entry, Parameter] : List ? Kernel.arguments(*List) : Launch::ArgumentList()) {
-      unsigned Position = Parameter->getArgNo();
       auto [Whole, Offset] =
-          baseAndOffset(*Kernel.Fallback.getArgOperand(Position), M.getDataLayout());
+          baseAndOffset(*Kernel.Fallback.getArgOperand(Parameter->getArgNo()), M.getDataLayout());
       uint64_t CopiedBytes = List->isCopy(Entry) ? std::max<uint64_t>(List->bytes(Entry), 1) : 0;
       if (isa<GlobalVariable>(Whole))
-        noteForDevice(Kernel, MemberNotes,
-                      {Whole->getName().str(), utostr(Kernel.region().arg_size() - Position),
-                       utostr(Offset), utostr(CopiedBytes)});
+        noteForDevice(Kernel, MemberNotes, Parameter,
+                      {Whole->getName().str(), utostr(Offset), utostr(CopiedBytes)});
     }
   }
   return false;
@@ -129,10 +127,9 @@ bool repairMembers(Module &M) {
   MapVector<std::pair<Function *, StringRef>, SmallVector<Member>> Groups;
   for (HostNote &Note : Notes) {
     auto Number = [&](unsigned Word) { return std::stoull(Note.Words[Word]); };
-    // It is counted from the end, since a kernel may start with a parameter of the runtime's.
-    Argument *Parameter = std::prev(Note.Kernel.arg_end(), Number(1));
+    Argument *Parameter = Note.Parameter;
     if (Parameter->hasOneUse() && isa<StoreInst>(Parameter->user_back()))
-      Groups[{&Note.Kernel, Note.Words[0]}].push_back({Parameter, Number(2), Number(3)});
+      Groups[{&Note.Kernel, Note.Words[0]}].push_back({Parameter, Number(1), Number(2)});
   }
   for (auto &[Key, Members] : Groups) {
     sort(Members, [](const Member &A, const Member &B) { return A.Offset < B.Offset; });

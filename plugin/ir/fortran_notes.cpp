@@ -23,9 +23,13 @@ std::unique_ptr<Module> hostModule(LLVMContext &Context) {
 
 } // namespace
 
-void noteForDevice(const Launch &Kernel, StringRef Topic, ArrayRef<std::string> Words) {
+void noteForDevice(const Launch &Kernel, StringRef Topic, const Argument *Parameter,
+                   ArrayRef<std::string> Words) {
   LLVMContext &Context = Kernel.Request.getContext();
-  SmallVector<Metadata *> Entry{MDString::get(Context, Kernel.region().getName())};
+  // Counted from the end, since a kernel may start with a parameter of the runtime's.
+  size_t FromEnd = Parameter ? Kernel.region().arg_size() - Parameter->getArgNo() : 0;
+  SmallVector<Metadata *> Entry{MDString::get(Context, Kernel.region().getName()),
+                                MDString::get(Context, std::to_string(FromEnd))};
   for (const std::string &Word : Words)
     Entry.push_back(MDString::get(Context, Word));
   Kernel.Request.getModule()->getOrInsertNamedMetadata(Topic)->addOperand(
@@ -41,8 +45,11 @@ std::vector<HostNote> notesFromHost(Module &M, StringRef Topic) {
     return Notes;
   auto Text = [](const MDOperand &Word) { return cast<MDString>(Word)->getString().str(); };
   for (MDNode *Entry : Entries->operands())
-    if (Function *Kernel = M.getFunction(Text(Entry->getOperand(0))))
-      Notes.push_back({*Kernel, to_vector(map_range(drop_begin(Entry->operands()), Text))});
+    if (Function *Kernel = M.getFunction(Text(Entry->getOperand(0)))) {
+      int FromEnd = std::stoi(Text(Entry->getOperand(1)));
+      Notes.push_back({*Kernel, FromEnd ? std::prev(Kernel->arg_end(), FromEnd) : nullptr,
+                       to_vector(map_range(drop_begin(Entry->operands(), 2), Text))});
+    }
   return Notes;
 }
 

@@ -26,14 +26,17 @@ using Repair = bool (*)(Module &);
 
 /// Kernels change their mode before locals are globalized, and atomics wait for that to be settled.
 constexpr Repair DeviceRepairs[] = {
-    warnOfDoubts,         repairMembers,          repairFortranAtomics,  applyNotes,
-    repairTeamsLoops,     repairLastprivate,      repairDoacross,        repairCopyprivate,
-    repairFortranFrees,   repairSharedLocals,     repairFortranLoops,    repairTaskPrivates,
-    repairFortranRegions, repairStatics,          repairReductions,      repairFortranReductions,
-    repairTasks,          repairLibraryConstants, repairReturnedObjects, repairBroadcasts,
-    repairAtomics};
-constexpr Repair FortranHostRepairs[] = {repairCharacters,  repairSections, repairThreadLimits,
-                                         warnOfDroppedCode, noteDoubts,     noteMembers};
+    warnOfDoubts,         repairMembers,          repairOptionals,
+    repairFortranAtomics, repairFortranCritical,  applyNotes,
+    repairTeamsLoops,     repairLastprivate,      repairDoacross,
+    repairCopyprivate,    repairFortranFrees,     repairSharedLocals,
+    repairFortranLoops,   repairTaskPrivates,     repairFortranRegions,
+    repairStatics,        repairReductions,       repairFortranReductions,
+    repairTasks,          repairLibraryConstants, repairReturnedObjects,
+    repairBroadcasts,     repairAtomics};
+constexpr Repair FortranHostRepairs[] = {repairCharacters,   repairSections,    repairObjects,
+                                         repairThreadLimits, warnOfDroppedCode, noteDoubts,
+                                         noteMembers,        noteOptionals};
 
 struct Repairs : PassInfoMixin<Repairs> {
   static bool isRequired() { return true; }

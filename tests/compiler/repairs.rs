@@ -95,23 +95,34 @@ fn values_are_right_without_repairs() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn each_repaired_fortran_launch_fails_without_its_repair() -> Result<()> {
+/// The first of `parts` needs no repair, which shows that the program can pass.
+fn only_the_first_passes_without_repairs(program: &str, parts: &[&str]) -> Result<()> {
     let project = Project::new("sm_90")?;
-    let program = source("openmp/programs/fortran_launches.f90");
+    let program = source(&format!("openmp/programs/{program}"));
     project.fc(&["--no-repairs", "-O1", &program])?;
-    let mut passing = vec!["thread_limits", "characters", "sections", "ways_round"];
+    let mut passing = parts.to_vec();
     passing.retain(|part| project.run(&[], &[part]).is_ok());
-    ensure!(passing == ["ways_round"], "these pass: {passing:?}");
+    ensure!(passing == parts[..1], "these pass: {passing:?}");
     Ok(())
 }
 
 #[test]
+fn each_repaired_fortran_launch_fails_without_its_repair() -> Result<()> {
+    let mut parts = vec!["ways_round", "thread_limits", "sections"];
+    // flang 21 passes these characters whole by itself.
+    parts.extend((Toolchain::find()?.llvm().major > 21).then_some("characters"));
+    only_the_first_passes_without_repairs("fortran_launches.f90", &parts)
+}
+
+#[test]
+fn each_repaired_fortran_argument_fails_without_its_repair() -> Result<()> {
+    let parts = ["present_objects", "objects", "optionals"];
+    only_the_first_passes_without_repairs("fortran_arguments.f90", &parts)
+}
+
+#[test]
 fn each_use_of_a_common_blocks_member_fails_without_its_repair() -> Result<()> {
-    let project = Project::new("gfx90a")?;
-    let program = source("openmp/programs/fortran_members.f90");
-    project.fc(&["--no-repairs", "-O1", &program])?;
-    let mut passing = vec![
+    let parts = [
         "none",
         "alone",
         "beside_a_value",
@@ -120,8 +131,21 @@ fn each_use_of_a_common_blocks_member_fails_without_its_repair() -> Result<()> {
         "in_calls",
         "associated",
     ];
-    passing.retain(|part| project.run(&[], &[part]).is_ok());
-    ensure!(passing == ["none"], "these pass: {passing:?}");
+    only_the_first_passes_without_repairs("fortran_members.f90", &parts)
+}
+
+#[test]
+fn fortrans_critical_fails_on_both_vendors_without_its_repair() -> Result<()> {
+    let arguments = [
+        "--no-repairs",
+        &source("openmp/programs/fortran_critical.f90"),
+    ];
+    let refusal = format!("{:?}", Project::new("sm_90")?.fc(&arguments).err());
+    ensure!(refusal.contains("gomp_critical_user"), "{refusal}");
+    let project = Project::new("gfx90a")?;
+    project.fc(&arguments)?;
+    let stop = format!("{:?}", project.run(&[], &[]).err());
+    ensure!(stop.contains("held in its own wave"), "{stop}");
     Ok(())
 }
 

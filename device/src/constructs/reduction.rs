@@ -163,7 +163,11 @@ impl Values {
     #[inline(always)]
     unsafe fn fold_slots(self, slots: Slots, helpers: u32, lane: u32) -> bool {
         let teams = gpu::block_count();
-        let helpers = helpers.min(gpu::block_size());
+        // flang comes here inside its region, which an `if` clause can leave with one thread.
+        let helpers = helpers.min(match Team::outermost() {
+            team if team != Team::WHOLE_BLOCK && launch::in_outermost_region() => team.size(),
+            _ => gpu::block_size(),
+        });
         let lanes = Lanes::first(helpers);
         // SAFETY: the caller's promise. The last team acquires what every other released.
         unsafe {

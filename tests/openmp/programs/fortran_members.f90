@@ -1,5 +1,6 @@
 ! Constant subscripts and components of variables that lie inside others: the members of common
 ! blocks, and the names that `associate` gives. With an argument, it runs only that part.
+! @builds sm_90:O0 sm_90:O2 gfx90a:O0 gfx90a:O2
 module doubling
 contains
   integer function twice(value)

@@ -34,6 +34,7 @@ program fortran_teams
   call nested_region
   call region_in_a_procedure
   call array_of_any_size(cols)
+  call region_on_one_thread(command_argument_count() > 9)
   if (host .or. failures /= 0) stop 1
   print '(a)', 'ok'
 
@@ -139,5 +140,17 @@ contains
       ends(i) = scratch(1) + scratch(n)
     end do
     call expect('a private array of run-time size', all(ends == a(1, :) + a(n, :)) .and. width == threads)
+  end subroutine
+
+  ! flang reduces over the teams inside the region, which only one thread of the block runs.
+  subroutine region_on_one_thread(in_parallel)
+    logical, intent(in) :: in_parallel
+    integer :: total, j
+    total = 0
+    !$omp target teams distribute parallel do num_teams(3) if(parallel: in_parallel) reduction(+: total)
+    do j = 1, cols
+      total = total + j * omp_get_num_threads()
+    end do
+    call expect('a reduction over teams of one thread', total == sum(a(:, 1)))
   end subroutine
 end program
