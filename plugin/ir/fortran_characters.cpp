@@ -20,13 +20,16 @@ StoreInst *packingOf(Value *Word) {
 
 /// Whether the code certainly has a write to the variable at this address.
 bool isAssigned(Value &Variable) {
-  for (Value *Pointer : copiesOf(&Variable))
-    for (Use &U : Pointer->uses())
-      if ((isa<StoreInst>(U.getUser()) &&
-           U.getOperandNo() == StoreInst::getPointerOperandIndex()) ||
-          (isa<MemIntrinsic>(U.getUser()) && U.getOperandNo() == 0) ||
-          (isa<GetElementPtrInst>(U.getUser()) && isAssigned(*U.getUser())))
+  SetVector<Value *> Pointers = copiesOf(&Variable);
+  for (unsigned Next = 0; Next < Pointers.size(); ++Next)
+    for (Use &U : Pointers[Next]->uses()) {
+      User *By = U.getUser();
+      if ((isa<StoreInst>(By) && U.getOperandNo() == StoreInst::getPointerOperandIndex()) ||
+          (isa<MemIntrinsic>(By) && U.getOperandNo() == 0))
         return true;
+      if (isa<GetElementPtrInst>(By) && !Pointers.contains(By))
+        Pointers.insert_range(copiesOf(By));
+    }
   return false;
 }
 

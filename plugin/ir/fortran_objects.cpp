@@ -14,8 +14,9 @@ StructType *typeOf(Value *Base, Value *Part) {
     Ty = Variable->getValueType();
   while (auto *Step = dyn_cast_or_null<GetElementPtrInst>(Part)) {
     Part = Step->getPointerOperand();
+    // With one index, `Base` is an array and `Part` lies in some element of it.
     if (Part == Base) {
-      Ty = Step->getSourceElementType();
+      Ty = Step->getNumIndices() > 1 ? Step->getSourceElementType() : nullptr;
       break;
     }
   }

@@ -1,6 +1,6 @@
 // An absent optional argument is a null pointer. For one of assumed shape, flang gives the kernel a
-// copy of the descriptor in any case, so `present` is true there and the array is garbage. The host
-// now clears the copy first, and the kernel takes a descriptor with no version for a null pointer.
+// copy of the descriptor in any case, so `present` is true there and the array is garbage. So the
+// host clears the copy first, and the kernel takes a descriptor with no version for a null pointer.
 
 #include "fortran_host.h"
 

@@ -72,7 +72,7 @@ contains
 
   ! flang gets these right by itself, and the repair must keep them so.
   subroutine present_objects
-    type(grid), save :: part
+    type(grid), save :: part, several(3)
     type(named_grid), save :: whole
     call fill(part)
     !$omp target enter data map(to: part%cells)
@@ -83,6 +83,9 @@ contains
     !$omp target exit data map(from: part%cells)
     call expect('a component that is present', part%cells(1) == 50 .and. part%n == 5)
 
+    call fill(several(3))
+    call one_element(several, 3)
+
     whole = named_grid(5, [1, 2])
     !$omp target enter data map(to: whole, whole%cells)
     whole%n = -1
@@ -92,6 +95,15 @@ contains
     !$omp end target
     !$omp target update from(whole%cells)
     call expect('a variable that is present', whole%cells(2) == 5 .and. whole%n == -1)
+  end subroutine
+
+  subroutine one_element(grids, k)
+    type(grid) :: grids(3)
+    integer :: k
+    !$omp target map(grids(k)%cells)
+    grids(k)%cells(1) = 60
+    !$omp end target
+    call expect("an element's component", grids(k)%cells(1) == 60)
   end subroutine
 
   integer function last_of(extra)
