@@ -12,16 +12,28 @@ namespace {
 
 constexpr StringLiteral OptionalNotes = "teamstack.optionals";
 
+/// Whether this is flang's `if (present(argument)) copy = argument`, with nothing else in the
+/// branch. A variable's own descriptor is filled from a temporary, and must never be cleared.
+bool copiesIfPresent(MemCpyInst &Copy) {
+  using namespace PatternMatch;
+  BasicBlock *Before = Copy.getParent()->getSinglePredecessor();
+  Value *Test = Before ? conditionOf(*Before->getTerminator()) : nullptr, *Tested;
+  if (!Test || Copy.getParent()->size() != 2 || isa<AllocaInst, Constant>(Copy.getSource()) ||
+      !match(Test, m_SpecificICmp(CmpInst::ICMP_NE, m_PtrToInt(m_Value(Tested)), m_Zero())))
+    return false;
+  // flang 23 tests a new descriptor of the argument, which is null if that is.
+  auto *Either = dyn_cast<PHINode>(Tested);
+  return Tested == Copy.getSource() ||
+         (Either && any_of(Either->incoming_values(), IsaPred<ConstantPointerNull>));
+}
+
 /// Clears a descriptor before each branch that fills it only if an argument is present.
 bool clearBeforeFilling(AllocaInst &Descriptor) {
-  using namespace PatternMatch;
-  auto IsPresence = m_SpecificICmp(CmpInst::ICMP_NE, m_PtrToInt(m_Value()), m_Zero());
   SmallVector<Instruction *> Branches;
   for (User *U : Descriptor.users())
-    if (auto *Copy = dyn_cast<MemCpyInst>(U); Copy && Copy->getDest() == &Descriptor)
-      if (BasicBlock *Before = Copy->getParent()->getSinglePredecessor())
-        if (Value *Test = conditionOf(*Before->getTerminator()); Test && match(Test, IsPresence))
-          Branches.push_back(Before->getTerminator());
+    if (auto *Copy = dyn_cast<MemCpyInst>(U);
+        Copy && Copy->getDest() == &Descriptor && copiesIfPresent(*Copy))
+      Branches.push_back(Copy->getParent()->getSinglePredecessor()->getTerminator());
   for (Instruction *Branch : Branches)
     IRBuilder<>(Branch).CreateStore(Constant::getNullValue(Descriptor.getAllocatedType()),
                                     &Descriptor);

@@ -50,7 +50,8 @@ contains
 
   subroutine objects
     type(grid) :: own
-    type(named_grid) :: named
+    ! flang 22 leaves it mapped, which on the stack would be in the way of later variables.
+    type(named_grid), save :: named
     call fill(own)
     call unnamed(own)
     call fill(saved)
@@ -134,6 +135,27 @@ contains
     call add(sums)
     call expect('an array that is absent', all(sums == [1, 2, 3, 4]))
   end subroutine
+
+  ! These descriptors are also filled after a test of an address, and are no copies of an argument.
+  subroutine own_descriptors(other, another)
+    integer, optional, target :: other(:)
+    integer, optional, pointer :: another(:)
+    integer, target :: own(2)
+    integer, pointer :: chosen(:)
+    integer, allocatable :: total, row(:)
+    integer :: got
+    allocate(total, row(2))
+    total = 5
+    row = [6, 7]
+    own = [8, 9]
+    chosen => own
+    if (present(other)) chosen => other
+    if (present(another)) chosen => another
+    !$omp target map(total, got)
+    got = total + row(2) + chosen(2)
+    !$omp end target
+    call expect('descriptors of local variables', got == 21)
+  end subroutine
 end module
 
 program fortran_arguments
@@ -150,6 +172,7 @@ program fortran_arguments
   if (only == '' .or. only == 'objects') call objects
   if (only == '' .or. only == 'present_objects') call present_objects
   if (only == '' .or. only == 'optionals') call optionals
+  if (only == '') call own_descriptors
   if (host .or. failures /= 0) stop 1
   print '(a)', 'ok'
 end program
