@@ -20,10 +20,8 @@ inline bool belongsTo(const Function &F, const Function &Kernel) {
          (!F.isDeclaration() && F.getName().starts_with((Kernel.getName() + "..").str()));
 }
 
-/// The function that this call has the host's teams or threads run, if it is such a call.
-inline Function *forkedBy(CallInst &Call) {
-  return asCallTo(Call, "__kmpc_fork_") ? dyn_cast<Function>(Call.getArgOperand(2)) : nullptr;
-}
+/// What an address is a constant offset from, and that offset.
+std::pair<Value *, int64_t> placeOf(Value &Address, const DataLayout &Layout);
 
 /// These pointers, and what they are called in the functions that they are passed to.
 SetVector<Value *> copiesOf(ArrayRef<Value *> Pointers);

@@ -24,12 +24,6 @@ Argument *receiverOf(Use &Given) {
   return nullptr;
 }
 
-std::pair<Value *, int64_t> placeOf(Value &Address, const DataLayout &Layout) {
-  int64_t Offset = 0;
-  Value *Base = GetPointerBaseWithConstantOffset(&Address, Offset, Layout);
-  return {Base->stripPointerCasts(), Offset};
-}
-
 SmallVector<Value *> loadsFrom(Value &Base, int64_t Offset, Function &F) {
   SmallVector<Value *> Loads;
   for (Instruction &I : instructions(F))
@@ -81,6 +75,12 @@ void addCaptures(StoreInst &Capture, SetVector<Value *> &Pointers) {
 }
 
 } // namespace
+
+std::pair<Value *, int64_t> placeOf(Value &Address, const DataLayout &Layout) {
+  int64_t Offset = 0;
+  Value *Base = GetPointerBaseWithConstantOffset(&Address, Offset, Layout);
+  return {Base->stripPointerCasts(), Offset};
+}
 
 SetVector<Value *> copiesOf(ArrayRef<Value *> Pointers) {
   SetVector<Value *> Copies(Pointers.begin(), Pointers.end());

@@ -64,6 +64,11 @@ uint64_t numberAt(Constant *Array, unsigned Index) {
   return Number ? Number->getZExtValue() : 0;
 }
 
+/// The function that this call has the teams or threads of a region run, if it is such a call.
+Function *forkedBy(CallInst &Call) {
+  return asCallTo(Call, "__kmpc_fork_") ? dyn_cast<Function>(Call.getArgOperand(2)) : nullptr;
+}
+
 } // namespace
 
 std::optional<MapList> MapList::of(CallInst &Request) {

@@ -69,12 +69,6 @@ struct Member {
   }
 };
 
-std::pair<Value *, uint64_t> baseAndOffset(Value &Address, const DataLayout &Layout) {
-  APInt Offset(64, 0);
-  Value *Base = Address.stripAndAccumulateConstantOffsets(Layout, Offset, true);
-  return {Base, Offset.getZExtValue()};
-}
-
 /// `Members` are the arguments of one kernel that lie in `Whole`, by rising offset.
 void redirect(GlobalVariable *Whole, MutableArrayRef<Member> Members) {
   Function &Kernel = *Members.front().Parameter->getParent();
@@ -112,7 +106,7 @@ bool noteMembers(Module &M) {
     auto List = MapList::of(Kernel.Request);
     for (auto [Entry, Parameter] : List ? Kernel.arguments(*List) : Launch::ArgumentList()) {
       auto [Whole, Offset] =
-          baseAndOffset(*Kernel.Fallback.getArgOperand(Parameter->getArgNo()), M.getDataLayout());
+          placeOf(*Kernel.Fallback.getArgOperand(Parameter->getArgNo()), M.getDataLayout());
       uint64_t CopiedBytes = List->isCopy(Entry) ? std::max<uint64_t>(List->bytes(Entry), 1) : 0;
       if (isa<GlobalVariable>(Whole))
         noteForDevice(Kernel, MemberNotes, Parameter,

@@ -23,13 +23,7 @@ module arguments
 
 contains
 
-  subroutine expect(what, holds)
-    character(*), intent(in) :: what
-    logical, intent(in) :: holds
-    if (holds) return
-    failures = failures + 1
-    print '(a)', what
-  end subroutine
+  include '../include/expect.inc'
 
   subroutine fill(g)
     type(grid), intent(out) :: g

@@ -28,18 +28,9 @@ program fortran_launches
 
 contains
 
-  logical function wanted(part)
-    character(*), intent(in) :: part
-    wanted = only == '' .or. only == part
-  end function
+  include '../include/wanted.inc'
 
-  subroutine expect(what, holds)
-    character(*), intent(in) :: what
-    logical, intent(in) :: holds
-    if (holds) return
-    failures = failures + 1
-    print '(a)', what
-  end subroutine
+  include '../include/expect.inc'
 
   subroutine thread_limits
     integer :: limits(2), widths(100), i, n

@@ -50,18 +50,9 @@ program fortran_members
 
 contains
 
-  logical function wanted(part)
-    character(*), intent(in) :: part
-    wanted = only == '' .or. only == part
-  end function
+  include '../include/wanted.inc'
 
-  subroutine expect(what, holds)
-    character(*), intent(in) :: what
-    logical, intent(in) :: holds
-    if (holds) return
-    failures = failures + 1
-    print '(a)', what
-  end subroutine
+  include '../include/expect.inc'
 
   ! The kernel does not use the block's first member.
   subroutine alone

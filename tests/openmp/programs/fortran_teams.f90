@@ -40,13 +40,7 @@ program fortran_teams
 
 contains
 
-  subroutine expect(what, holds)
-    character(*), intent(in) :: what
-    logical, intent(in) :: holds
-    if (holds) return
-    failures = failures + 1
-    print '(a)', what
-  end subroutine
+  include '../include/expect.inc'
 
   subroutine one_region
     integer :: total(rows), visits(rows), width(rows), s, i, j
